@@ -1,0 +1,197 @@
+package main
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/mmcloughlin/avo/attr"
+	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/pass"
+	"github.com/mmcloughlin/avo/printer"
+	avo "github.com/mmcloughlin/avo/reg"
+)
+
+// assembler gathers the functions of both x86 sets, and allocates their registers.
+var assembler = build.NewContext()
+
+func x86Assembly() []byte {
+	file := must(assembler.Result())
+	must(0, pass.Compile.Execute(file))
+	return must(printer.NewGoAsm(printer.Config{Name: "internal/kernel/gen"}).Print(file))
+}
+
+// x86 is AVX2 at a width of 8 lanes, and AVX-512 at 16.
+type x86 struct {
+	width   int
+	routine routine
+	regs    []avo.Register
+	vecs    []avo.Register
+	pinned  []pinned // constants that stay in registers
+	pool    map[float32]operand.Mem
+}
+
+type pinned struct {
+	value float32
+	in    vec
+}
+
+// pinnedLimit leaves AVX2, which has 16 registers, enough of them to compute in.
+const pinnedLimit = 10
+
+func (x *x86) lanes() int { return x.width }
+
+func (x *x86) tileWidths() []int {
+	if x.width == 16 {
+		return []int{64, 32, 16}
+	}
+	return []int{16}
+}
+
+// The constants are known only at the end, so the function jumps there to load them, and back.
+func (x *x86) begin(name string, r routine) {
+	x.routine, x.regs, x.vecs, x.pinned = r, nil, nil, nil
+	assembler.Function(name)
+	assembler.Attributes(attr.NOSPLIT)
+	assembler.SignatureExpr("func" + r.signature())
+	x.jump("constants")
+	x.label("start")
+}
+
+func (x *x86) end() {
+	assembler.VZEROUPPER()
+	assembler.RET()
+	x.label("constants")
+	for _, c := range x.pinned {
+		assembler.VBROADCASTSS(x.pooled(c.value), x.vecs[c.in])
+	}
+	x.jump("start")
+}
+
+func (x *x86) scope(body func()) { body() }
+
+func (x *x86) newReg() reg {
+	x.regs = append(x.regs, assembler.GP64())
+	return reg(len(x.regs) - 1)
+}
+
+func (x *x86) newVec(r avo.Register) vec {
+	x.vecs = append(x.vecs, r)
+	return vec(len(x.vecs) - 1)
+}
+
+func (x *x86) argument(name string) reg {
+	r, parameter := x.newReg(), assembler.Param(name)
+	if slices.Contains(x.routine.slices, name) {
+		parameter = parameter.Base()
+	}
+	assembler.Load(parameter, x.regs[r])
+	return r
+}
+
+func (x *x86) length(name string) reg {
+	r := x.newReg()
+	assembler.Load(assembler.Param(name).Len(), x.regs[r])
+	return r
+}
+
+func (x *x86) copyReg(src reg) reg {
+	r := x.newReg()
+	assembler.MOVQ(x.regs[src], x.regs[r])
+	return r
+}
+
+func (x *x86) addReg(dst, src reg)     { assembler.ADDQ(x.regs[src], x.regs[dst]) }
+func (x *x86) addConst(dst reg, n int) { assembler.ADDQ(operand.I32(n), x.regs[dst]) }
+func (x *x86) floatsToBytes(r reg)     { assembler.SHLQ(operand.U8(2), x.regs[r]) }
+func (x *x86) label(name string)       { assembler.Label(name) }
+func (x *x86) jump(to string)          { assembler.JMP(operand.LabelRef(to)) }
+
+func (x *x86) jumpIfBelow(r reg, n int, to string) {
+	assembler.CMPQ(x.regs[r], operand.I32(n))
+	assembler.JL(operand.LabelRef(to))
+}
+
+func (x *x86) countDown(r reg, n int, to string) {
+	assembler.SUBQ(operand.I32(n), x.regs[r])
+	assembler.JG(operand.LabelRef(to))
+}
+
+func (x *x86) vector() vec {
+	if x.width == 16 {
+		return x.newVec(assembler.ZMM())
+	}
+	return x.newVec(assembler.YMM())
+}
+
+func (x *x86) pooled(value float32) operand.Mem {
+	if _, known := x.pool[value]; !known {
+		if x.pool == nil {
+			x.pool = map[float32]operand.Mem{}
+		}
+		bits := math.Float32bits(value)
+		x.pool[value] = assembler.ConstData(fmt.Sprintf("f%08x_%d", bits, x.width), operand.U32(bits))
+	}
+	return x.pool[value]
+}
+
+func (x *x86) constant(value float32) vec {
+	if i := slices.IndexFunc(x.pinned, func(c pinned) bool { return c.value == value }); i >= 0 {
+		return x.pinned[i].in
+	}
+	v := x.vector()
+	if len(x.pinned) < pinnedLimit {
+		x.pinned = append(x.pinned, pinned{value, v})
+	} else {
+		assembler.VBROADCASTSS(x.pooled(value), x.vecs[v])
+	}
+	return v
+}
+
+func (x *x86) address(m mem) operand.Mem {
+	address := operand.Mem{Base: x.regs[m.base], Disp: m.offset}
+	if m.scale > 0 {
+		address.Index, address.Scale = x.regs[m.index], uint8(m.scale)
+	}
+	return address
+}
+
+func (x *x86) zero(dst vec)                { assembler.VXORPS(x.vecs[dst], x.vecs[dst], x.vecs[dst]) }
+func (x *x86) load(dst vec, from mem)      { assembler.VMOVUPS(x.address(from), x.vecs[dst]) }
+func (x *x86) broadcast(dst vec, from mem) { assembler.VBROADCASTSS(x.address(from), x.vecs[dst]) }
+func (x *x86) store(to mem, src vec)       { assembler.VMOVUPS(x.vecs[src], x.address(to)) }
+func (x *x86) sqrt(dst, a vec)             { assembler.VSQRTPS(x.vecs[a], x.vecs[dst]) }
+func (x *x86) toExponent(dst, a vec)       { assembler.VPSLLD(operand.U8(23), x.vecs[a], x.vecs[dst]) }
+func (x *x86) storeQuad(to mem, src vec)   { x.store(to, src) }
+
+func (x *x86) do(o op, dst, a, b vec) {
+	[]func(...operand.Op){
+		add: assembler.VADDPS, sub: assembler.VSUBPS, mul: assembler.VMULPS, div: assembler.VDIVPS,
+		least: assembler.VMINPS, most: assembler.VMAXPS, addBits: assembler.VPADDD,
+	}[o](x.vecs[b], x.vecs[a], x.vecs[dst])
+}
+
+func (x *x86) mulAdd(dst, a, b, c vec) {
+	if dst == c {
+		assembler.VFMADD231PS(x.vecs[b], x.vecs[a], x.vecs[dst])
+		return
+	}
+	if dst != a {
+		assembler.VMOVAPS(x.vecs[a], x.vecs[dst])
+	}
+	assembler.VFMADD213PS(x.vecs[c], x.vecs[b], x.vecs[dst])
+}
+
+func (x *x86) loadQuad(from mem) vec {
+	v := x.newVec(assembler.XMM())
+	x.load(v, from)
+	return v
+}
+
+func (x *x86) zipQuads(a, b vec) (low, high vec) {
+	low, high = x.newVec(assembler.XMM()), x.newVec(assembler.XMM())
+	assembler.VUNPCKLPS(x.vecs[b], x.vecs[a], x.vecs[low])
+	assembler.VUNPCKHPS(x.vecs[b], x.vecs[a], x.vecs[high])
+	return low, high
+}

@@ -1,0 +1,182 @@
+package kernel
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+func noise(rng *rand.Rand, n int, scale float64) []float32 {
+	v := make([]float32, n)
+	for i := range v {
+		v[i] = float32(scale * rng.NormFloat64())
+	}
+	return v
+}
+
+func everySet(t *testing.T, test func(t *testing.T)) {
+	defer func(before set) { active = before }(active)
+	for _, active = range available {
+		t.Run(active.name, test)
+	}
+}
+
+func near(t *testing.T, what string, got, want []float32, tolerance float64) {
+	t.Helper()
+	for i := range want {
+		if !(math.Abs(float64(got[i]-want[i])) <= tolerance*(1+math.Abs(float64(want[i])))) {
+			t.Fatalf("%s: value %d is %g, want %g", what, i, got[i], want[i])
+		}
+	}
+}
+
+// Whole buffers are compared, so a write outside the view fails too.
+func TestProductMatchesItsDefinition(t *testing.T) {
+	everySet(t, func(t *testing.T) {
+		rng := rand.New(rand.NewPCG(1, 1))
+		for trial := range 300 {
+			rows, cols, depth, keep := 1+trial%41, Line*(1+rng.IntN(8)), 1+rng.IntN(70), rng.IntN(2) == 0
+			view := func(rows, cols int) Matrix {
+				wide := cols + rng.IntN(5)
+				return RowMajor(noise(rng, rows*wide+Line, 1), rows, wide).Corner(rows, cols)
+			}
+			c, a, b := view(rows, cols), view(rows, depth), view(depth, cols)
+			if rng.IntN(2) == 0 {
+				a = view(depth, rows).T()
+			}
+			want := slices.Clone(c.Data)
+			for i := range rows {
+				for j := range cols {
+					total := 0.0
+					if keep {
+						total = float64(c.Row(i)[j])
+					}
+					for k := range depth {
+						total += float64(a.Data[i*a.RowStride+k*a.ColStride]) * float64(b.Row(k)[j])
+					}
+					want[i*c.RowStride+j] = float32(total)
+				}
+			}
+			Product(c, a, b, keep)
+			near(t, fmt.Sprint(rows, "×", depth, "×", cols), c.Data, want, 2e-5)
+		}
+	})
+}
+
+func TestRoutinesMatchTheirTwins(t *testing.T) {
+	// Each case works on the first n values of six buffers.
+	cases := map[string]func(v [][]float32, n int){
+		"transpose": func(v [][]float32, n int) { Transpose(RowMajor(v[0], n/4, 4), RowMajor(v[1], 4, n/4)) },
+		"transpose tall": func(v [][]float32, n int) {
+			Transpose(RowMajor(v[0], 4, n/4), RowMajor(v[1], n/4, 4))
+		},
+		"multiply":   func(v [][]float32, n int) { Multiply(v[0][:n], v[1], v[2]) },
+		"silu":       func(v [][]float32, n int) { v[0][0], v[0][1] = 500, -500; SiLU(v[0][:n], nil) },
+		"silu slope": func(v [][]float32, n int) { v[0][0], v[0][1] = 500, -500; SiLU(v[0][:n], v[1]) },
+		"waves": func(v [][]float32, n int) {
+			wave := NewWave(2, -3, 0.7)
+			Multiply(v[4][:n], v[4], v[4])
+			wave.At(v[0][:n], v[1], v[2], v[3], v[4])
+		},
+		"sum": func(v [][]float32, n int) {
+			v[2][0] = float32(Sum(v[0][:n], Matrix{v[1], 3, n, 5, 1}, make([]float32, Line)))
+		},
+		"adam": func(v [][]float32, n int) {
+			Multiply(v[2][:n], v[2], v[2])
+			Adam(v[0][:n], v[1], v[2], v[3], v[4], &Rates{0.5, 0.1, 0.01, -0.3, 1e-3, 0.9, 0.2})
+		},
+		"peak": func(v [][]float32, n int) { active.peak(v[5][:Line], n); v[0][0] = v[5][0]; clear(v[5]) },
+	}
+	everySet(t, func(t *testing.T) {
+		for name, routine := range cases {
+			for _, n := range []int{Line, 3 * Line, 37 * Line} {
+				result := func(s set) []float32 {
+					defer func(before set) { active = before }(active)
+					active = s
+					all := noise(rand.New(rand.NewPCG(2, 2)), 6*(n+Line), 2)
+					routine(slices.Collect(slices.Chunk(all, n+Line)), n)
+					return all
+				}
+				near(t, name, result(active), result(plain), 5e-6)
+			}
+		}
+	})
+}
+
+func TestSiLUAndWavesMatchClosedForms(t *testing.T) {
+	everySet(t, func(t *testing.T) {
+		z := noise(rand.New(rand.NewPCG(3, 3)), 64*Line, 4)
+		value, slope, sin, cos, squares := slices.Clone(z), Alloc(len(z)), Alloc(len(z)), Alloc(len(z)), Alloc(len(z))
+		SiLU(value, slope)
+		Multiply(squares, z, z)
+		wave := NewWave(0.5, 0.25, 0.1)
+		wave.At(sin, cos, z, z, squares)
+		f := func(x float64) float64 { return x / (1 + math.Exp(-x)) }
+		for i := range z {
+			x := float64(z[i])
+			fade := math.Exp(-0.1 * x * x)
+			near(t, "closed form", []float32{value[i], slope[i], sin[i], cos[i]}, []float32{
+				float32(f(x)), float32((f(x+1e-5) - f(x-1e-5)) / 2e-5),
+				float32(fade * math.Sin(0.75*x)), float32(fade * math.Cos(0.75*x)),
+			}, 2e-6)
+		}
+	})
+}
+
+func TestSilentWeightsGetNoDenormalMoments(t *testing.T) {
+	everySet(t, func(t *testing.T) {
+		v := slices.Collect(slices.Chunk(Alloc(5*Line), Line))
+		v[1][0], v[2][0] = 1, 1
+		for range 20_000 {
+			Adam(v[0], v[1], v[2], v[3], v[4], &Rates{1, 0.1, 0.01, -1e-3, 1e-8, 1, 1e-3})
+		}
+		if min(v[1][0], v[2][0]) < 0x1p-126 {
+			t.Errorf("the moments decayed to %g and %g", v[1][0], v[2][0])
+		}
+	})
+}
+
+func reportFlops(b *testing.B, each int) {
+	b.ReportMetric(float64(each)*float64(b.N)/b.Elapsed().Seconds()/1e9, "GFLOP/s")
+}
+
+// BenchmarkPeak is the FMA peak of the cores that -cpu gives it.
+func BenchmarkPeak(b *testing.B) {
+	const rounds = 100_000
+	b.RunParallel(func(pb *testing.PB) {
+		sink := Alloc(Line)
+		for pb.Next() {
+			active.peak(sink, rounds)
+		}
+	})
+	reportFlops(b, rounds*12*2*active.lanes)
+}
+
+func BenchmarkProduct(b *testing.B) {
+	for _, width := range []int{64, 128, 256, 512} {
+		for _, block := range []int{32, 64} {
+			matrix := func(rows, cols int) Matrix { return RowMajor(Alloc(rows*cols), rows, cols) }
+			w, in, out, turned := matrix(width, width), matrix(width, block), matrix(width, block), matrix(block, width)
+			for _, p := range []struct {
+				name    string
+				c, a, b Matrix
+			}{{"forward", out, w.T(), in}, {"backward", out, w, in}, {"gradient", w, in, turned}} {
+				b.Run(fmt.Sprint(p.name, "/", width, "x", block), func(b *testing.B) {
+					for b.Loop() {
+						Product(p.c, p.a, p.b, p.name == "gradient")
+					}
+					reportFlops(b, 2*width*width*block)
+				})
+			}
+		}
+	}
+}
+
+func BenchmarkSiLU(b *testing.B) {
+	z := Alloc(4096)
+	for b.Loop() {
+		SiLU(z, nil)
+	}
+}

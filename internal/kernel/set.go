@@ -1,0 +1,50 @@
+package kernel
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// set is one implementation of every routine.
+type set struct {
+	name  string
+	lanes int
+
+	strip     func(c, a, b []float32, rows, cols, depth, cStride, aRow, aCol, bStride, keep int)
+	transpose func(dst, src []float32, cols, dstStride int)
+	multiply  func(dst, a, b []float32)
+	silu      func(z []float32)
+	siluSlope func(z, slope []float32)
+	waves     func(sin, cos, x, y, variance, wave []float32)
+	sum       func(dst, src, squares []float32, count, stride int)
+	adam      func(weight, mean, square, average, gradient, rates []float32)
+	peak      func(sink []float32, rounds int)
+}
+
+var (
+	available = append(assemblySets(), plain) // the default comes first
+	active    = available[0]
+)
+
+// Name returns the name of the set in use.
+func Name() string { return active.name }
+
+// Names lists the sets that this processor can run, the default first.
+func Names() []string {
+	var names []string
+	for _, s := range available {
+		names = append(names, s.name)
+	}
+	return names
+}
+
+// Use picks a set by name. No routine may be running.
+func Use(name string) error {
+	i := slices.Index(Names(), name)
+	if i < 0 {
+		return fmt.Errorf("this processor has no kernel set %q; it has %s", name, strings.Join(Names(), ", "))
+	}
+	active = available[i]
+	return nil
+}

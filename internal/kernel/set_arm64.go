@@ -1,0 +1,3 @@
+package kernel
+
+func assemblySets() []set { return []set{neon} }
