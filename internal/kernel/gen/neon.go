@@ -24,7 +24,9 @@ const (
 	scratchVec vec = 31
 )
 
-func (n *neon) emit(format string, operands ...any) { fmt.Fprintf(&n.text, "\t"+format+"\n", operands...) }
+func (n *neon) emit(format string, operands ...any) {
+	fmt.Fprintf(&n.text, "\t"+format+"\n", operands...)
+}
 
 // word encodes an instruction on three vector registers.
 func (n *neon) word(name string, opcode uint32, dst, a, b vec) {
@@ -130,8 +132,10 @@ func (n *neon) broadcast(dst vec, from mem) {
 	n.emit("VLD1R (R%d), [V%d.S4]", base, dst)
 }
 
-func (n *neon) zero(dst vec)              { n.emit("VEOR V%d.B16, V%[1]d.B16, V%[1]d.B16", dst) }
-func (n *neon) load(dst vec, from mem)    { n.emit("FMOVQ %d(R%d), F%d", from.offset, n.indexed(from), dst) }
+func (n *neon) zero(dst vec) { n.emit("VEOR V%d.B16, V%[1]d.B16, V%[1]d.B16", dst) }
+func (n *neon) load(dst vec, from mem) {
+	n.emit("FMOVQ %d(R%d), F%d", from.offset, n.indexed(from), dst)
+}
 func (n *neon) store(to mem, src vec)     { n.emit("FMOVQ F%d, %d(R%d)", src, to.offset, n.indexed(to)) }
 func (n *neon) sqrt(dst, a vec)           { n.word("fsqrt", 0x6ea1f800, dst, a, 0) }
 func (n *neon) toExponent(dst, a vec)     { n.emit("VSHL $23, V%d.S4, V%d.S4", a, dst) }

@@ -1,0 +1,3 @@
+# Sharp edges and a known entropy (ln 32 nats): a test of the likelihood.
+data:
+  name: checkerboard

@@ -1,0 +1,12 @@
+# The choices of Ho et al. 2020: linear betas, eps, the simple loss and 1000 ancestral steps.
+data:
+  name: moons
+objective:
+  parameterization: eps
+  loss: simple
+schedule:
+  name: linear
+  timesteps: 1000
+sample:
+  sampler: ddpm
+  steps: 1000

@@ -1,0 +1,3 @@
+# The defaults on two half circles: the place to start.
+data:
+  name: moons

@@ -1,0 +1,157 @@
+// Package config resolves the defaults, a file or preset and --set into one checked Config.
+//
+// Each package owns its block and checks it. This one reads YAML strictly, remembers where each
+// key was set, and checks what no single block can.
+package config
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"math"
+	"reflect"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"diffuse/internal/check"
+	"diffuse/internal/data"
+	"diffuse/internal/model"
+	"diffuse/internal/objective"
+	"diffuse/internal/sample"
+	"diffuse/internal/schedule"
+	"diffuse/internal/train"
+)
+
+// Config is every setting of a run.
+type Config struct {
+	Seed      int               `yaml:"seed"`
+	Data      data.Options      `yaml:"data"`
+	Objective objective.Options `yaml:"objective"`
+	Schedule  schedule.Options  `yaml:"schedule"`
+	Model     model.Options     `yaml:"model"`
+	Train     train.Options     `yaml:"train"`
+	Sample    sample.Options    `yaml:"sample"`
+}
+
+// Defaults returns the config that no one has changed.
+func Defaults() Config {
+	return Config{0, data.Defaults(), objective.Defaults(), schedule.Defaults(), model.Defaults(), train.Defaults(), sample.Defaults()}
+}
+
+// Build checks the config and returns its schedule. scheduleFile is the text of schedule.file, if that is set.
+func (c Config) Build(scheduleFile []byte) (*schedule.Schedule, error) {
+	err := cmp.Or(check.Within("seed", c.Seed, 0, math.MaxInt),
+		c.Data.Check(), c.Objective.Check(), c.Schedule.Check(), c.Model.Check(), c.Train.Check())
+	if err != nil {
+		return nil, err
+	}
+	var table *schedule.Schedule
+	if c.Schedule.File != "" {
+		if table, err = schedule.Read(bytes.NewReader(scheduleFile), c.Schedule.File); err != nil {
+			return nil, check.That(false, "schedule.file", "%v", err)
+		}
+	}
+	s, err := c.Schedule.Build(table)
+	if err != nil {
+		return nil, err
+	}
+	return s, cmp.Or(c.Objective.CheckOn(s), c.Sample.Check(s.T()), c.CheckNetwork(model.New(c.Model, 0)))
+}
+
+// CheckNetwork checks the limits on a network's size, which grows with the data's classes.
+func (c Config) CheckNetwork(n *model.Network) error {
+	return cmp.Or(n.Check(), check.That(c.Train.Snapshots*n.Count() <= 250_000_000, "train.snapshots",
+		"%d snapshots of %d weights pass the limit of 250 million weights; keep fewer", c.Train.Snapshots, n.Count()))
+}
+
+// YAML returns the config as text that Load accepts.
+func (c Config) YAML() []byte {
+	var text bytes.Buffer
+	encoder := yaml.NewEncoder(&text)
+	encoder.SetIndent(2)
+	_ = encoder.Encode(c) // cannot fail for these types
+	return text.Bytes()
+}
+
+// Parse reads back what YAML wrote. A key that it lacks has its default.
+func Parse(text []byte) (Config, error) {
+	c := Defaults()
+	c.Data.Name = ""
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	decoder.KnownFields(true)
+	err := decoder.Decode(&c)
+	return c, err
+}
+
+func keyOf(field reflect.StructField) string {
+	key, _, _ := strings.Cut(field.Tag.Get("yaml"), ",")
+	return key
+}
+
+// leaves calls visit on every setting, in order.
+func leaves(v reflect.Value, prefix string, visit func(key string, value reflect.Value)) {
+	for field, value := range v.Fields() {
+		if value.Kind() == reflect.Struct {
+			leaves(value, prefix+keyOf(field)+".", visit)
+		} else {
+			visit(prefix+keyOf(field), value)
+		}
+	}
+}
+
+// Keys lists every setting, as in "train.steps".
+func Keys() (keys []string) {
+	leaves(reflect.ValueOf(Config{}), "", func(key string, _ reflect.Value) { keys = append(keys, key) })
+	return keys
+}
+
+// Value returns a setting as a line of YAML.
+func (c Config) Value(key string) (text string) {
+	leaves(reflect.ValueOf(c), "", func(other string, value reflect.Value) {
+		var node yaml.Node
+		if other == key && node.Encode(value.Interface()) == nil {
+			node.Style = yaml.FlowStyle
+			line, _ := yaml.Marshal(&node)
+			text = strings.TrimSpace(string(line))
+		}
+	})
+	return text
+}
+
+// Differences lists the keys at which the configs do not all agree.
+func Differences(configs ...Config) []string {
+	return slices.DeleteFunc(Keys(), func(key string) bool {
+		first := configs[0].Value(key)
+		return !slices.ContainsFunc(configs[1:], func(c Config) bool { return c.Value(key) != first })
+	})
+}
+
+// Unused returns a note for each changed key that the other choices leave without effect.
+func (c Config) Unused(picture bool) (notes []string) {
+	named := func(names ...string) bool { return c.Schedule.File == "" && slices.Contains(names, c.Schedule.Name) }
+	changed := Differences(c, Defaults())
+	for _, rule := range []struct {
+		used         bool
+		keys, unless string
+	}{
+		{c.Data.File != "" && !picture, "data.columns data.where data.label data.holdout", "the data is a table"},
+		{picture, "data.ink", "the data is a picture"},
+		{c.Objective.Loss == "min-snr", "objective.snr_cap", "the loss is min-snr"},
+		{c.Schedule.File == "", "schedule.name schedule.timesteps", "schedule.file is unset"},
+		{named("shifted-cosine"), "schedule.shift", "the schedule is shifted-cosine"},
+		{named("shifted-cosine", "geometric", "karras"), "schedule.noise_min schedule.noise_max", "the schedule is shifted-cosine, geometric or karras"},
+		{named("linear", "quadratic"), "schedule.beta_start schedule.beta_end", "the schedule is linear or quadratic"},
+		{c.Model.Frequencies > 1, "model.max_frequency", "there are two frequencies or more"},
+		{c.Model.Conditional, "train.label_dropout sample.guidance", "the model is conditional"},
+		{c.Sample.Sampler != "heun", "sample.eta", "the sampler is dpmpp, ddpm or ddim"},
+	} {
+		for key := range strings.FieldsSeq(rule.keys) {
+			if !rule.used && slices.Contains(changed, key) {
+				notes = append(notes, fmt.Sprintf("%s has no effect unless %s", key, rule.unless))
+			}
+		}
+	}
+	return notes
+}

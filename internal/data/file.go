@@ -1,0 +1,139 @@
+package data
+
+import (
+	"bufio"
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"diffuse/internal/check"
+	"diffuse/internal/plane"
+	"diffuse/internal/table"
+)
+
+// MaxClasses is the limit on the number of classes.
+const MaxClasses = 1000
+
+// File is what a user's file holds: the rows of a table, or a picture. A run folder keeps a copy.
+type File struct {
+	Points  []plane.Point
+	Labels  []int16 // an index into Classes for each point; nil without classes
+	Classes []string
+	Columns [2]string
+	Skipped int // rows with an empty or NA coordinate
+	Picture *Picture
+}
+
+// Summary says in a line what was read.
+func (f *File) Summary() string {
+	if p := f.Picture; p != nil {
+		return fmt.Sprintf("a picture of %.0f×%.0f pixels, %s", p.Size.X, p.Size.Y, p.Reading)
+	}
+	summary := fmt.Sprintf("%d points from the columns %s and %s", len(f.Points), f.Columns[0], f.Columns[1])
+	if f.Labels != nil {
+		summary += fmt.Sprintf(", in %d classes", len(f.Classes))
+	}
+	if f.Skipped > 0 {
+		summary += fmt.Sprintf("; skipped %d rows with an empty or NA value", f.Skipped)
+	}
+	return summary
+}
+
+// NamesPicture guesses from a file's name alone, for a command that does not read it.
+func NamesPicture(path string) bool {
+	return slices.Contains([]string{".png", ".jpg", ".jpeg"}, table.Extension(path))
+}
+
+// Part returns a range of the rows, and their classes.
+func (f *File) Part(from, to int) (points []plane.Point, class []int) {
+	all := rows{f.Points, f.Labels}
+	for i := from; i < to; i++ {
+		class = append(class, all.label(i))
+	}
+	return f.Points[from:to], class
+}
+
+// OfClass returns the points with the given label.
+func (f *File) OfClass(name string) ([]plane.Point, error) {
+	class, err := findClass(f.Classes, name)
+	return (&rows{f.Points, f.Labels}).only(class).(*rows).points, err
+}
+
+// Hints are columns to use where the options name none, if the table has them.
+type Hints struct {
+	Columns [][]string // pairs, the likeliest first
+	Where   string
+	Label   []string // likewise
+}
+
+// Read reads o.File, or standard input for "-".
+func Read(o Options, hints Hints) (*File, error) {
+	if o.File == "-" {
+		return Decode(os.Stdin, "standard input", o, hints)
+	}
+	in, err := os.Open(o.File)
+	if err != nil {
+		return nil, check.Usagef("cannot read the data: %w", err)
+	}
+	defer in.Close()
+	return Decode(in, o.File, o, hints)
+}
+
+// Decode tells the format by the first bytes, whatever the name says.
+func Decode(in io.Reader, name string, o Options, hints Hints) (f *File, err error) {
+	buffered := bufio.NewReaderSize(in, 1<<16)
+	start, _ := buffered.Peek(8)
+	switch {
+	case bytes.HasPrefix(start, []byte(table.NPYMagic)):
+		f, err = decodeNPY(buffered, o)
+	case bytes.HasPrefix(start, []byte("\x89PNG")), bytes.HasPrefix(start, []byte("\xff\xd8\xff")):
+		f = &File{Columns: [2]string{"x", "y"}}
+		f.Picture, err = decodePicture(buffered, o.Ink)
+	default:
+		return decodeTable(buffered, name, o, hints)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return f, nil
+}
+
+func decodeNPY(in *bufio.Reader, o Options) (*File, error) {
+	points, err := table.ReadNPY(in)
+	if err != nil {
+		return nil, err
+	}
+	swapped := slices.Equal(o.Columns, []string{"2", "1"}) || slices.Equal(o.Columns, []string{"y", "x"})
+	if o.Where != "" || o.Label != "" {
+		return nil, check.Usagef("an NPY file has no column for data.where or data.label; drop them, or save it as CSV")
+	}
+	f := &File{Points: points[:0], Columns: [2]string{"x", "y"}}
+	for i, p := range points {
+		if p.Largest() > table.MaxValue {
+			return nil, fmt.Errorf("row %d is infinite or beyond the limit of 1e150; correct it, or make it NaN to skip it", i+1)
+		}
+		if swapped {
+			p.X, p.Y = p.Y, p.X
+		}
+		f.add(p)
+	}
+	if len(f.Points) == 0 {
+		return nil, fmt.Errorf("all %d rows hold NaN", f.Skipped)
+	}
+	return f, nil
+}
+
+// add keeps a point, or counts it if a coordinate is missing.
+func (f *File) add(p plane.Point) (kept bool) {
+	if !p.Finite() {
+		f.Skipped++
+		return false
+	}
+	if len(f.Points) == cap(f.Points) {
+		f.Points = slices.Grow(f.Points, len(f.Points)/2) // append alone would copy a long table more often
+	}
+	f.Points = append(f.Points, p)
+	return true
+}

@@ -1,0 +1,168 @@
+package data
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"diffuse/internal/check"
+	"diffuse/internal/plane"
+	"diffuse/internal/table"
+)
+
+func (h Hints) fill(o Options, rows *table.Reader) Options {
+	has := func(column string) bool {
+		_, err := rows.Column(column)
+		return column != "" && err == nil
+	}
+	for _, pair := range h.Columns {
+		if o.Columns == nil && len(pair) == 2 && has(pair[0]) && has(pair[1]) {
+			o.Columns = pair
+		}
+	}
+	if column, _, _ := strings.Cut(h.Where, "="); o.Where == "" && rows.Named(column) >= 0 {
+		o.Where = h.Where
+	}
+	if i := slices.IndexFunc(h.Label, has); o.Label == "" && i >= 0 {
+		o.Label = h.Label[i]
+	}
+	return o
+}
+
+// layout is the columns in use; −1 for none.
+type layout struct {
+	point        [2]int
+	where, label int
+}
+
+func findLayout(rows *table.Reader, name string, o Options) (l layout, err error) {
+	find := func(column string) int {
+		if column == "" || err != nil {
+			return -1
+		}
+		var i int
+		i, err = rows.Column(column)
+		return i
+	}
+	where, _, _ := strings.Cut(o.Where, "=")
+	l.where, l.label = find(where), find(o.Label)
+	numeric := rows.Numeric(l.where, l.label)
+	switch {
+	case o.Columns != nil:
+		l.point = [2]int{find(cmp.Or(o.Columns[0], " ")), find(cmp.Or(o.Columns[1], " "))}
+	case rows.Named("x") >= 0 && rows.Named("y") >= 0:
+		l.point = [2]int{find("x"), find("y")}
+	case len(numeric) == 2:
+		l.point = [2]int(numeric)
+	case err == nil:
+		titles := make([]string, len(numeric))
+		for i, column := range numeric {
+			titles[i] = rows.Title(column)
+		}
+		if len(numeric) < 2 {
+			return l, fmt.Errorf("%s needs two numeric columns, and has only: %s", name, check.List(titles))
+		}
+		return l, fmt.Errorf("%s has %d numeric columns (%s); choose two, as in --set 'data.columns=[%s, %s]'", name, len(numeric), check.List(titles), titles[0], titles[1])
+	}
+	return l, err
+}
+
+func decodeTable(in io.Reader, name string, o Options, hints Hints) (*File, error) {
+	column, _, _ := strings.Cut(o.Where, "=")
+	wanted := slices.DeleteFunc(slices.Concat([]string{"x", "y", column, o.Label}, o.Columns), func(name string) bool {
+		_, err := strconv.Atoi(name)
+		return name == "" || err == nil
+	})
+	rows, err := table.Open(in, name, wanted...)
+	if err != nil {
+		return nil, err
+	}
+	o = hints.fill(o, rows)
+	_, value, _ := strings.Cut(o.Where, "=")
+	l, err := findLayout(rows, name, o)
+	if err != nil {
+		return nil, err
+	}
+	f := &File{Columns: [2]string{cmp.Or(rows.Name(l.point[0]), "x"), cmp.Or(rows.Name(l.point[1]), "y")}}
+	matches, others, classes := rows.Matcher(strings.TrimSpace(value)), map[string]bool{}, map[string]int16{}
+	for rows.Next() {
+		if l.where >= 0 {
+			cell, err := rows.Text(l.where)
+			if err != nil {
+				return nil, err
+			}
+			if !matches(cell) {
+				if len(others) < 100 && !others[string(cell)] {
+					others[string(cell)] = true
+				}
+				continue
+			}
+		}
+		if err := f.addRow(rows, l, classes); err != nil {
+			return nil, err
+		}
+	}
+	switch {
+	case rows.Err() != nil:
+		return nil, rows.Err()
+	case len(f.Points) == 0 && f.Skipped == 0 && len(others) > 0:
+		return nil, fmt.Errorf("%s: no row has %s; that column holds %s", name, o.Where, check.List(slices.Sorted(maps.Keys(others))))
+	case len(f.Points) == 0:
+		return nil, fmt.Errorf("%s: no row has both %s and %s", name, f.Columns[0], f.Columns[1])
+	}
+	f.sortClasses(classes)
+	return f, nil
+}
+
+func (f *File) addRow(rows *table.Reader, l layout, classes map[string]int16) error {
+	x, errX := rows.Number(l.point[0])
+	y, errY := rows.Number(l.point[1])
+	if err := cmp.Or(errX, errY); err != nil || !f.add(plane.XY(x, y)) || l.label < 0 {
+		return err
+	}
+	label, err := rows.Text(l.label)
+	if err != nil {
+		return err
+	}
+	class, known := classes[string(label)]
+	switch {
+	case known:
+	case len(label) == 0:
+		return rows.Errorf("column %s: the label is empty; fill it in, or remove the row", rows.Title(l.label))
+	case len(classes) == MaxClasses:
+		return rows.Errorf("column %s has more classes than the limit of 1,000", rows.Title(l.label))
+	default:
+		class = int16(len(classes))
+		classes[string(label)] = class
+	}
+	f.Labels = append(f.Labels, class)
+	return nil
+}
+
+// sortClasses renumbers the classes by name, so that the order of the rows does not matter.
+func (f *File) sortClasses(classes map[string]int16) {
+	f.Classes = slices.SortedFunc(maps.Keys(classes), compareClasses)
+	renumbered := make([]int16, len(classes))
+	for i, name := range f.Classes {
+		renumbered[classes[name]] = int16(i)
+	}
+	for i, label := range f.Labels {
+		f.Labels[i] = renumbered[label]
+	}
+}
+
+// compareClasses puts numbers in their order, ahead of other names.
+func compareClasses(a, b string) int {
+	value := func(name string) float64 {
+		if v, err := strconv.ParseFloat(name, 64); err == nil {
+			return v
+		}
+		return math.Inf(1)
+	}
+	return cmp.Or(cmp.Compare(value(a), value(b)), cmp.Compare(a, b))
+}

@@ -1,0 +1,112 @@
+// Package mixture computes exact answers: the density of a mixture of Gaussians and boxes
+// at any noise level, and its best possible denoiser E[x₀ | x_t].
+package mixture
+
+import (
+	"math"
+	"slices"
+
+	"diffuse/internal/plane"
+	"diffuse/internal/random"
+)
+
+// Cov is a covariance matrix.
+type Cov struct{ XX, XY, YY float64 }
+
+// Round is the covariance of noise with the same std in every direction.
+func Round(std float64) Cov { return Cov{XX: std * std, YY: std * std} }
+
+// Determinant is 0 for a point or a line, which have no density.
+func (c Cov) Determinant() float64 { return max(0, c.XX*c.YY-c.XY*c.XY) }
+
+// Plus is the covariance of the sum of two independent vectors.
+func (c Cov) Plus(d Cov) Cov { return Cov{c.XX + d.XX, c.XY + d.XY, c.YY + d.YY} }
+
+func (c Cov) times(a float64) Cov { return Cov{a * c.XX, a * c.XY, a * c.YY} }
+
+func (c Cov) apply(p plane.Point) plane.Point {
+	return plane.XY(c.XX*p.X+c.XY*p.Y, c.XY*p.X+c.YY*p.Y)
+}
+
+// Component is a point drawn uniformly from a box, plus Gaussian noise.
+// With no box it is a Gaussian. With a box, the noise's axes are independent.
+type Component struct {
+	Weight float64
+	Mean   plane.Point
+	Cov    Cov
+	Half   plane.Point // half the box's sides
+	Class  int
+}
+
+func (c *Component) isBox() bool { return c.Half != plane.Point{} }
+
+// Draw returns a random point of the component.
+func (c *Component) Draw(s *random.Stream) plane.Point {
+	p := c.Mean
+	if c.isBox() {
+		u := s.Centred()
+		p = p.Add(plane.XY(u.X*c.Half.X, u.Y*c.Half.Y))
+	}
+	// The Cholesky factor of the covariance shapes the noise.
+	z, xx, yx := s.Normal(), math.Sqrt(c.Cov.XX), 0.0
+	if xx > 0 {
+		yx = c.Cov.XY / xx
+	}
+	return p.Add(plane.XY(xx*z.X, yx*z.X+math.Sqrt(max(0, c.Cov.YY-yx*yx))*z.Y))
+}
+
+// Mixture is a distribution. Its weights are positive, and need not sum to 1.
+type Mixture []Component
+
+// Weights lists the weights.
+func (m Mixture) Weights() []float64 {
+	weights := make([]float64, len(m))
+	for i, c := range m {
+		weights[i] = c.Weight
+	}
+	return weights
+}
+
+// Moments returns the mean and the std.
+func (m Mixture) Moments() plane.Units {
+	means, within, total := make([]plane.Point, len(m)), plane.Point{}, 0.0
+	for i, c := range m {
+		means[i] = c.Mean
+		variance := plane.XY(c.Cov.XX+c.Half.X*c.Half.X/3, c.Cov.YY+c.Half.Y*c.Half.Y/3)
+		within, total = plane.Mix(1, within, c.Weight, variance), total+c.Weight
+	}
+	return plane.Moments(means, m.Weights()).Widen(plane.XY(math.Sqrt(within.X/total), math.Sqrt(within.Y/total)))
+}
+
+// Reach is how many std from its mean a Gaussian is taken to end.
+const Reach = 4
+
+// Bounds returns the box that holds nearly all the mass.
+func (m Mixture) Bounds() plane.Box {
+	box := plane.Around(m[0].Mean, plane.Point{})
+	for _, c := range m {
+		box = box.Union(plane.Around(c.Mean, plane.Mix(1, c.Half, Reach, plane.XY(math.Sqrt(c.Cov.XX), math.Sqrt(c.Cov.YY)))))
+	}
+	return box
+}
+
+// ToModel returns the mixture of x + N(0, jitter²·I), in model space.
+func (m Mixture) ToModel(u plane.Units, jitter float64) Mixture {
+	m = slices.Clone(m)
+	x, y := u.Std.X, u.Std.Y
+	for i, c := range m {
+		m[i].Mean, m[i].Half = u.ToModel(c.Mean), c.Half.Over(u.Std)
+		m[i].Cov = Cov{c.Cov.XX / x / x, c.Cov.XY / x / y, c.Cov.YY / y / y}.Plus(Cov{XX: jitter / x * (jitter / x), YY: jitter / y * (jitter / y)})
+	}
+	return m
+}
+
+// Only returns the components of one class.
+func (m Mixture) Only(class int) Mixture {
+	return slices.DeleteFunc(slices.Clone(m), func(c Component) bool { return c.Class != class })
+}
+
+// HasDensity reports whether every component covers an area.
+func (m Mixture) HasDensity() bool {
+	return !slices.ContainsFunc(m, func(c Component) bool { return !c.isBox() && c.Cov.Determinant() == 0 })
+}

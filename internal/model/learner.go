@@ -1,0 +1,63 @@
+package model
+
+import (
+	G "gorgonia.org/gorgonia"
+
+	"diffuse/internal/plane"
+)
+
+// Learner computes the loss of a block of examples and its gradient, for one worker at a time.
+type Learner struct {
+	*mlp
+	program              program
+	target, weight, loss *buffer
+	class                []int
+}
+
+// NewLearner returns a learner for blocks of so many points, a multiple of kernel.Line.
+// It reads weights and writes gradient, both in place.
+func (n *Network) NewLearner(weights, gradient []float32, points int) *Learner {
+	l := &Learner{
+		mlp:    n.newMLP(weights, points),
+		target: newBuffer(2, points), weight: newBuffer(1, points), loss: newBuffer(1, 1),
+		class: make([]int, points),
+	}
+	for _, layer := range l.layers {
+		layer.gradient = &weightGradient{op: op{layer.name + " weight gradient", 2, wrap(layer.Matrix(gradient))}}
+	}
+	one := newActivations(0, 1)
+	loss := must(G.ApplyOp(&squaredError{op{"squared error", 3, l.loss}},
+		l.output, leaf(l.graph, "target", l.target), leaf(l.graph, "weight", l.weight)))
+	must(G.Backpropagate(G.Nodes{loss}, G.Nodes{leaf(l.graph, "one", one)}, l.weights))
+	l.program = compile(l.graph)
+	return l
+}
+
+// Example is one point to learn from. A weight of 0 pads a block.
+type Example struct {
+	X      plane.Point
+	Clock  *Clock
+	Class  int
+	Target plane.Point
+	Weight float64
+}
+
+// Set puts an example in place i of the block.
+func (l *Learner) Set(i int, e Example) {
+	l.input.setPoint(i, e.X)
+	l.input.setClock(i, e.Clock)
+	l.class[i] = e.Class
+	l.target.Row(0)[i], l.target.Row(1)[i] = float32(e.Target.X), float32(e.Target.Y)
+	l.weight.Data[i] = float32(e.Weight)
+}
+
+// Learn returns the block's weighted squared error, and writes its gradient, or adds it if keep is set.
+func (l *Learner) Learn(keep bool) float64 {
+	for _, layer := range l.layers {
+		layer.gradient.keep = keep
+	}
+	l.input.setClasses(l.class)
+	l.input.computeWaves()
+	l.program.run()
+	return float64(l.loss.Data[0])
+}

@@ -1,0 +1,123 @@
+// Package model is the network: an MLP on Fourier features, as a Gorgonia graph over fused ops.
+//
+// Activations hold a feature in each row and a point in each column, so that every vector
+// instruction works on neighbouring points and the layers may have any width.
+package model
+
+import (
+	"cmp"
+	"math"
+
+	"diffuse/internal/check"
+	"diffuse/internal/kernel"
+	"diffuse/internal/objective"
+	"diffuse/internal/random"
+)
+
+// MaxWeights is the limit on a network's size.
+const MaxWeights = 50_000_000
+
+// Options is the config's model block.
+type Options struct {
+	Width        int     `yaml:"width"`
+	Depth        int     `yaml:"depth"`
+	Frequencies  int     `yaml:"frequencies"`
+	MaxFrequency float64 `yaml:"max_frequency"`
+	Skip         bool    `yaml:"skip"`
+	Conditional  bool    `yaml:"conditional"`
+}
+
+// Defaults returns the default options.
+func Defaults() Options { return Options{Width: 128, Depth: 4, Frequencies: 28, MaxFrequency: 60} }
+
+// Check returns the first problem.
+func (o Options) Check() error {
+	if err := cmp.Or(
+		check.Within("model.width", o.Width, 1, 1_000_000),
+		check.Within("model.depth", o.Depth, 1, 64),
+		check.Within("model.frequencies", o.Frequencies, 0, 100_000),
+		check.Within("model.max_frequency", o.MaxFrequency, 1, 1e5),
+	); err != nil {
+		return err
+	}
+	return New(o, 0).Check()
+}
+
+// Output is what the MLP itself predicts. With the skip connection of Karras et al. 2022,
+// y = (pα + qσ)·x_t − D·MLP, and that makes the MLP's own target v under every parameterization.
+func (o Options) Output(p objective.Parameterization) objective.Parameterization {
+	if o.Skip {
+		return objective.V
+	}
+	return p
+}
+
+// Layer is the place of one layer in a vector of weights: a row for each input, and then a row of biases.
+type Layer struct {
+	Inputs, Outputs int
+	offset, stride  int
+}
+
+// Matrix views the layer in a vector of weights. Its columns past Outputs are padding, and stay 0.
+func (l Layer) Matrix(weights []float32) kernel.Matrix {
+	return kernel.RowMajor(weights[l.offset:], l.Inputs+1, l.stride).Corner(l.Inputs+1, kernel.Pad(l.Outputs))
+}
+
+// Network is the shape of an MLP. Its weights, their gradient and their moments are flat vectors of one layout.
+type Network struct {
+	Options
+	Layers []Layer
+	Size   int // of a vector of weights, with its padding
+}
+
+// New returns the shape for data with so many classes, which only a conditional network takes in.
+func New(o Options, classes int) *Network {
+	n := &Network{Options: o}
+	inputs := firstWave + 2*o.Frequencies
+	if o.Conditional {
+		inputs += classes
+	}
+	for i := 0; i <= o.Depth; i++ {
+		outputs := o.Width
+		if i == o.Depth {
+			outputs = 2
+		}
+		stride := kernel.Pad(outputs)
+		if stride%256 == 0 {
+			stride += kernel.Line // or a column would fall on too few sets of the cache
+		}
+		n.Layers = append(n.Layers, Layer{inputs, outputs, n.Size, stride})
+		n.Size += (inputs + 1) * stride
+		inputs = outputs
+	}
+	return n
+}
+
+// Count returns the number of weights and biases.
+func (n *Network) Count() int {
+	count := 0
+	for _, l := range n.Layers {
+		count += (l.Inputs + 1) * l.Outputs
+	}
+	return count
+}
+
+// Check refuses a network that is too large.
+func (n *Network) Check() error {
+	return check.That(n.Count() <= MaxWeights, "model.width", "the network would have %d weights, and the limit is 50 million; lower its width or depth", n.Count())
+}
+
+// Initial returns He-initialised weights, with a head of zeros.
+func (n *Network) Initial(seed int) []float32 {
+	weights, stream := kernel.Alloc(n.Size), random.New(seed, random.Weights)
+	for _, l := range n.Layers[:n.Depth] {
+		std := math.Sqrt(2 / float64(l.Inputs))
+		for i := range l.Inputs {
+			row := l.Matrix(weights).Row(i)
+			for j := range l.Outputs {
+				row[j] = float32(std * stream.NormFloat64())
+			}
+		}
+	}
+	return weights
+}

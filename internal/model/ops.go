@@ -1,0 +1,113 @@
+package model
+
+import (
+	G "gorgonia.org/gorgonia"
+
+	"diffuse/internal/kernel"
+)
+
+// dense is a layer: (W, h) → SiLU(Wᵀh), with no SiLU at the head.
+type dense struct {
+	op
+	Layer
+	first, head bool
+	slope       []float32       // SiLU's derivative, kept only in a graph that has a backward half
+	gradient    *weightGradient // likewise
+}
+
+func (d *dense) Do(in ...G.Value) (G.Value, error) {
+	z := d.out.Corner(d.Outputs, d.out.Cols)
+	kernel.Product(z, matrixOf(in[0]).Corner(d.Inputs+1, d.Outputs).T(), matrixOf(in[1]), false)
+	if !d.head {
+		kernel.SiLU(z.Data[:z.Rows*z.Cols], d.slope)
+	}
+	return d.result(), nil
+}
+
+func (d *dense) DiffWRT(int) []bool { return []bool{true, !d.first} }
+
+// SymDiff gives Gorgonia the layer's derivative: with δ = ∂L/∂(Wᵀh), ∂L/∂W = h·δᵀ and ∂L/∂h = W·δ.
+func (d *dense) SymDiff(in G.Nodes, _, delta *G.Node) (G.Nodes, error) {
+	w, h, points := in[0], in[1], d.out.Cols
+	if !d.head {
+		d.slope = kernel.Alloc(d.Outputs * points)
+		delta = must(G.ApplyOp(&throughSiLU{op{d.name + " delta", 1, newBuffer(kernel.Pad(d.Outputs), points)}, d.slope}, delta))
+	}
+	d.gradient.turned = newBuffer(points, kernel.Pad(d.Outputs)).Matrix
+	gradients := G.Nodes{must(G.ApplyOp(d.gradient, h, delta)), nil}
+	if !d.first {
+		gradients[1] = must(G.ApplyOp(&inputGradient{op{d.name + " input gradient", 2, newBuffer(d.Inputs, points)}, d.Layer}, w, delta))
+	}
+	return gradients, nil
+}
+
+// throughSiLU multiplies a gradient by the slope. Like every δ, its result is padded with rows of zeros.
+type throughSiLU struct {
+	op
+	slope []float32
+}
+
+func (t *throughSiLU) Do(in ...G.Value) (G.Value, error) {
+	kernel.Multiply(t.out.Data[:len(t.slope)], matrixOf(in[0]).Data, t.slope)
+	return t.result(), nil
+}
+
+// inputGradient is (W, δ) → W·δ, without the row of the biases.
+type inputGradient struct {
+	op
+	Layer
+}
+
+func (g *inputGradient) Do(in ...G.Value) (G.Value, error) {
+	kernel.Product(g.out.Matrix, matrixOf(in[0]).Corner(g.Inputs, g.Outputs), matrixOf(in[1]).Corner(g.Outputs, g.out.Cols), false)
+	return g.result(), nil
+}
+
+// weightGradient is (h, δ) → h·δᵀ. It can add to its last result, to sum a batch block by block.
+type weightGradient struct {
+	op
+	turned kernel.Matrix // δᵀ
+	keep   bool
+}
+
+func (g *weightGradient) Do(in ...G.Value) (G.Value, error) {
+	kernel.Transpose(g.turned, matrixOf(in[1]))
+	kernel.Product(g.out.Matrix, matrixOf(in[0]), g.turned, g.keep)
+	return g.result(), nil
+}
+
+// squaredError is (y, target, weight) → Σ weight·‖y − target‖², as a 1×1 matrix.
+type squaredError struct{ op }
+
+func (s *squaredError) Do(in ...G.Value) (G.Value, error) {
+	y, target, weight := matrixOf(in[0]), matrixOf(in[1]), matrixOf(in[2]).Data
+	var sum float32
+	for axis := range target.Rows {
+		for i, want := range target.Row(axis) {
+			miss := y.Row(axis)[i] - want
+			sum += weight[i] * miss * miss
+		}
+	}
+	s.out.Data[0] = sum
+	return s.result(), nil
+}
+
+func (s *squaredError) DiffWRT(int) []bool { return []bool{true, false, false} }
+
+func (s *squaredError) SymDiff(in G.Nodes, _, seed *G.Node) (G.Nodes, error) {
+	slope := &errorSlope{op{"error slope", 4, newBuffer(kernel.Pad(2), in[0].Shape()[1])}}
+	return G.Nodes{must(G.ApplyOp(slope, in[0], in[1], in[2], seed)), nil, nil}, nil
+}
+
+// errorSlope is (y, target, weight, seed) → 2·seed·weight·(y − target).
+type errorSlope struct{ op }
+
+func (e *errorSlope) Do(in ...G.Value) (G.Value, error) {
+	y, target, weight, seed := matrixOf(in[0]), matrixOf(in[1]), matrixOf(in[2]).Data, matrixOf(in[3]).Data[0]
+	for axis := range target.Rows {
+		for i, want := range target.Row(axis) {
+			e.out.Row(axis)[i] = 2 * seed * weight[i] * (y.Row(axis)[i] - want)
+		}
+	}
+	return e.result(), nil
+}

@@ -1,0 +1,166 @@
+package run
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"diffuse/internal/config"
+	"diffuse/internal/data"
+	"diffuse/internal/kernel"
+	"diffuse/internal/model"
+	"diffuse/internal/plane"
+)
+
+// header is what a model or a checkpoint says of itself, beside its config.
+type header struct {
+	Step         int    `json:"step"`
+	ID           string `json:"id"` // in the names of its snapshots
+	DataCopy     string `json:"data,omitempty"`
+	ScheduleCopy string `json:"schedule,omitempty"`
+}
+
+func (a *archive) putJSON(key string, value any) {
+	text, _ := json.Marshal(value)
+	a.metadata[key] = string(text)
+}
+
+func (a *archive) getJSON(key string, value any) error {
+	if err := json.Unmarshal([]byte(a.metadata[key]), value); err != nil {
+		return fmt.Errorf("its metadata %s is damaged: %w", key, err)
+	}
+	return nil
+}
+
+// describe starts the archive of a model or a checkpoint.
+func (s *Setup) describe(h header) *archive {
+	a := newArchive()
+	a.metadata["config"] = string(s.Config.YAML())
+	a.putJSON("normalization", s.Data.Units)
+	a.putJSON("classes", s.Data.Classes)
+	a.putJSON("run", h)
+	return a
+}
+
+// readSetup undoes describe, with the copies that lie in dir.
+func readSetup(a *archive, dir string) (s *Setup, h header, err error) {
+	var units plane.Units
+	c, err := config.Parse([]byte(a.metadata["config"]))
+	if err = cmp.Or(err, a.getJSON("normalization", &units), a.getJSON("run", &h)); err != nil {
+		return nil, h, err
+	}
+	var file *data.File
+	var scheduleFile []byte
+	if c.Data.File != "" {
+		if file, err = readDataCopy(filepath.Join(dir, filepath.Base(h.DataCopy))); err != nil {
+			return nil, h, fmt.Errorf("the run's copy of its data is lost: %w", err)
+		}
+	}
+	if c.Schedule.File != "" {
+		scheduleFile, err = os.ReadFile(filepath.Join(dir, filepath.Base(h.ScheduleCopy)))
+		if err != nil || scheduleCopyName(scheduleFile) != h.ScheduleCopy {
+			return nil, h, fmt.Errorf("the run's copy of its schedule, %s, is lost or changed", h.ScheduleCopy)
+		}
+	}
+	built, err := c.Build(scheduleFile)
+	if err == nil {
+		s, err = newSetup(c, file, built, scheduleFile)
+	}
+	if err != nil {
+		return nil, h, fmt.Errorf("its config is not valid: %s", err.Error())
+	}
+	if h.Step < 0 || h.Step > c.Train.Steps || !(min(units.Std.X, units.Std.Y) > 0) {
+		return nil, h, errors.New("its step or its normalization is out of range")
+	}
+	s.Data.Units = units
+	return s, h, nil
+}
+
+// putWeights stores a vector of weights as PyTorch's Linear layers have them.
+func (a *archive) putWeights(prefix string, n *model.Network, weights []float32) {
+	for i, layer := range n.Layers {
+		m, matrix := layer.Matrix(weights), make([]float32, layer.Outputs*layer.Inputs)
+		for input := range layer.Inputs {
+			for output, w := range m.Row(input)[:layer.Outputs] {
+				matrix[output*layer.Inputs+input] = w
+			}
+		}
+		name := prefix + "layers." + strconv.Itoa(i)
+		put(a, name+".weight", matrix, layer.Outputs, layer.Inputs)
+		put(a, name+".bias", m.Row(layer.Inputs)[:layer.Outputs], layer.Outputs)
+	}
+}
+
+func (a *archive) getWeights(prefix string, n *model.Network) ([]float32, error) {
+	weights := kernel.Alloc(n.Size)
+	for i, layer := range n.Layers {
+		name := prefix + "layers." + strconv.Itoa(i)
+		matrix, errMatrix := get[float32](a, name+".weight", layer.Outputs, layer.Inputs)
+		bias, errBias := get[float32](a, name+".bias", layer.Outputs)
+		if err := cmp.Or(errMatrix, errBias); err != nil {
+			return nil, err
+		}
+		m := layer.Matrix(weights)
+		for k, w := range matrix {
+			m.Row(k % layer.Inputs)[k/layer.Inputs] = w
+		}
+		copy(m.Row(layer.Inputs), bias)
+	}
+	if !finite(weights) {
+		return nil, errors.New("its weights are not finite")
+	}
+	return weights, nil
+}
+
+func finite(weights []float32) bool {
+	return !slices.ContainsFunc(weights, func(w float32) bool { return w-w != 0 })
+}
+
+// dataHeader is the part of a data.File that is no array.
+type dataHeader struct {
+	Columns [2]string   `json:"columns"`
+	Classes []string    `json:"classes"`
+	Size    plane.Point `json:"size,omitzero"`
+}
+
+func dataCopy(f *data.File) *archive {
+	a, h := newArchive(), dataHeader{Columns: f.Columns, Classes: f.Classes}
+	if p := f.Picture; p != nil {
+		h.Size = p.Size
+		put(a, "ink", p.Ink, p.Rows, p.Cols)
+	} else {
+		put(a, "points", plane.Flat(f.Points), len(f.Points), 2)
+	}
+	if f.Labels != nil {
+		put(a, "labels", f.Labels, len(f.Labels))
+	}
+	a.putJSON("data", h)
+	return a
+}
+
+func readDataCopy(path string) (*data.File, error) {
+	a, err := readArchive(path)
+	if err != nil {
+		return nil, err
+	}
+	var h dataHeader
+	if err := a.getJSON("data", &h); err != nil {
+		return nil, err
+	}
+	f := &data.File{Columns: h.Columns, Classes: h.Classes}
+	if ink, err := get[float32](a, "ink", -1, -1); err == nil {
+		shape := a.tensors["ink"].Shape()
+		f.Picture = &data.Picture{Ink: ink, Rows: int(shape[0]), Cols: int(shape[1]), Size: h.Size}
+		return f, nil
+	}
+	flat, err := get[float64](a, "points", -1, 2)
+	if f.Points = plane.Pairs(flat); err == nil && f.Classes != nil {
+		f.Labels, err = get[int16](a, "labels", len(f.Points))
+	}
+	return f, err
+}

@@ -1,0 +1,96 @@
+// Package run owns the run folder: it trains into one, and opens one for use.
+//
+// A checkpoint is one file, and renaming it into place is the only commit. The model, the config
+// and the metrics derive from it. What a run needs beside it is written first, under a name
+// that comes from its content, so it cannot collide with an older run's.
+package run
+
+import (
+	"fmt"
+	"strings"
+
+	"diffuse/internal/check"
+	"diffuse/internal/config"
+	"diffuse/internal/data"
+	"diffuse/internal/model"
+	"diffuse/internal/plane"
+	"diffuse/internal/random"
+	"diffuse/internal/schedule"
+	"diffuse/internal/train"
+)
+
+// Setup is a config with everything that it names: all that a run is before it has weights.
+type Setup struct {
+	Config       config.Config
+	Data         *data.Dataset
+	Schedule     *schedule.Schedule
+	Network      *model.Network
+	scheduleFile []byte
+}
+
+// ReadData reads the data file of a config, or returns nil if it has none.
+func ReadData(c config.Config) (*data.File, error) {
+	if c.Data.File == "" {
+		return nil, nil
+	}
+	if c.Model.Conditional {
+		return data.Read(c.Data, data.Hints{Label: []string{"label"}})
+	}
+	return data.Read(c.Data, data.Hints{})
+}
+
+// Prepare joins a config and what ReadData gave for it.
+func Prepare(c *config.Resolved, file *data.File) (*Setup, error) {
+	s, err := newSetup(c.Config, file, c.Built, c.ScheduleFile)
+	return s, c.Explain(err)
+}
+
+func newSetup(c config.Config, file *data.File, built *schedule.Schedule, scheduleFile []byte) (*Setup, error) {
+	dataset, err := data.New(c.Data, file, c.Seed)
+	if err != nil {
+		return nil, err
+	}
+	if c.Model.Conditional && dataset.Classes == nil {
+		return nil, check.Apart(true, "this data has no classes; set data.label to a column, or take a dataset with classes",
+			"model.conditional", "data.name", "data.file")
+	}
+	s := &Setup{c, dataset, built, model.New(c.Model, len(dataset.Classes)), scheduleFile}
+	return s, c.CheckNetwork(s.Network)
+}
+
+// Notes returns what a user should know before training.
+func (s *Setup) Notes() []string {
+	notes := s.Config.Unused(s.Data.IsPicture())
+	mean, std := s.Data.Units.ToModel(s.Data.Moments.Mean), s.Data.Moments.Std.Over(s.Data.Units.Std)
+	last := s.Schedule.Levels[s.Schedule.T()]
+	if prior := last.PriorKL(mean.Square() + std.Square()); prior > 0.05 {
+		notes = append(notes, fmt.Sprintf("warning: alpha_T is %.3g, so x_T is not pure noise (the prior term is %.3g nats) and samples will be off; "+
+			"end the schedule with more noise, and keep data.normalize on", last.Alpha, prior))
+	}
+	return notes
+}
+
+// Title names the dataset, the parameterization, the loss and the schedule.
+func (s *Setup) Title() string {
+	c, scheduleName := s.Config, s.Config.Schedule.Name
+	if c.Schedule.File != "" {
+		scheduleName = data.Stem(c.Schedule.File)
+	}
+	predicts := string(c.Objective.Parameterization)
+	if c.Model.Skip {
+		predicts += " with skip"
+	}
+	return strings.Join([]string{s.Data.Name, predicts, c.Objective.Loss + " loss", scheduleName + " schedule"}, " · ")
+}
+
+func (s *Setup) job() train.Job {
+	c := s.Config
+	return train.Job{
+		Options: c.Train, Seed: c.Seed, Network: s.Network,
+		Plan: c.Objective.Plan(s.Schedule, c.Model.Output(c.Objective.Parameterization)),
+		Draw: func(stream *random.Stream) (plane.Point, int) {
+			p, class := s.Data.Draw(stream)
+			return s.Data.Units.ToModel(p), class
+		},
+	}
+}

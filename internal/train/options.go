@@ -1,0 +1,36 @@
+package train
+
+import (
+	"cmp"
+
+	"diffuse/internal/check"
+)
+
+// Options is the config's train block.
+type Options struct {
+	Steps        int     `yaml:"steps"`
+	BatchSize    int     `yaml:"batch_size"`
+	LearningRate float64 `yaml:"learning_rate"`
+	WeightDecay  float64 `yaml:"weight_decay"`
+	EMA          float64 `yaml:"ema"`
+	LabelDropout float64 `yaml:"label_dropout"`
+	Snapshots    int     `yaml:"snapshots"`
+}
+
+// Defaults returns the default options.
+func Defaults() Options {
+	return Options{Steps: 10_000, BatchSize: 256, LearningRate: 0.004, EMA: 0.999, LabelDropout: 0.1}
+}
+
+// Check returns the first problem.
+func (o Options) Check() error {
+	return cmp.Or(
+		check.Within("train.steps", o.Steps, 0, 1_000_000_000),
+		check.Within("train.batch_size", o.BatchSize, 1, 65_536),
+		check.That(o.LearningRate > 0, "train.learning_rate", "%v is out of range; it must be above 0", o.LearningRate),
+		check.That(o.WeightDecay >= 0, "train.weight_decay", "%v is out of range; it must be 0 or more", o.WeightDecay),
+		check.That(0 <= o.EMA && o.EMA < 1, "train.ema", "%v is out of range; use 0 (off) to below 1", o.EMA),
+		check.That(0 <= o.LabelDropout && o.LabelDropout < 1, "train.label_dropout", "%v is out of range; use 0 to below 1", o.LabelDropout),
+		check.Within("train.snapshots", o.Snapshots, 0, 1000),
+	)
+}
