@@ -3,7 +3,7 @@
 #include "textflag.h"
 
 // func stripAVX2(c []float32, a []float32, b []float32, rows int, cols int, depth int, cStride int, aRow int, aCol int, bStride int, keep int)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·stripAVX2(SB), NOSPLIT, $0-136
 	JMP constants
 
@@ -22,27 +22,42 @@ start:
 	JL   below6
 
 tile6x16:
-	CMPQ   DX, $+16
-	JL     tile6x16_end
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-	VXORPS Y8, Y8, Y8
-	VXORPS Y9, Y9, Y9
-	VXORPS Y10, Y10, Y10
-	VXORPS Y11, Y11, Y11
-	MOVQ   a_base+24(FP), R8
-	MOVQ   R8, R9
-	ADDQ   BX, R9
-	ADDQ   BX, R9
-	ADDQ   BX, R9
-	MOVQ   CX, R10
-	MOVQ   depth+88(FP), R11
+	CMPQ       DX, $+16
+	JL         tile6x16_end
+	MOVQ       AX, R8
+	MOVQ       cStride+96(FP), R9
+	SHLQ       $0x02, R9
+	VXORPS     Y0, Y0, Y0
+	PREFETCHT0 (R8)
+	VXORPS     Y1, Y1, Y1
+	ADDQ       R9, R8
+	VXORPS     Y2, Y2, Y2
+	PREFETCHT0 (R8)
+	VXORPS     Y3, Y3, Y3
+	ADDQ       R9, R8
+	VXORPS     Y4, Y4, Y4
+	PREFETCHT0 (R8)
+	VXORPS     Y5, Y5, Y5
+	ADDQ       R9, R8
+	VXORPS     Y6, Y6, Y6
+	PREFETCHT0 (R8)
+	VXORPS     Y7, Y7, Y7
+	ADDQ       R9, R8
+	VXORPS     Y8, Y8, Y8
+	PREFETCHT0 (R8)
+	VXORPS     Y9, Y9, Y9
+	ADDQ       R9, R8
+	VXORPS     Y10, Y10, Y10
+	PREFETCHT0 (R8)
+	VXORPS     Y11, Y11, Y11
+	ADDQ       R9, R8
+	MOVQ       a_base+24(FP), R8
+	MOVQ       R8, R9
+	ADDQ       BX, R9
+	ADDQ       BX, R9
+	ADDQ       BX, R9
+	MOVQ       CX, R10
+	MOVQ       depth+88(FP), R11
 
 tile6x16_depth:
 	VMOVUPS      (R10), Y12
@@ -143,25 +158,38 @@ below6:
 	JL   below5
 
 tile5x16:
-	CMPQ   DX, $+16
-	JL     tile5x16_end
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-	VXORPS Y8, Y8, Y8
-	VXORPS Y9, Y9, Y9
-	MOVQ   a_base+24(FP), R8
-	MOVQ   R8, R9
-	ADDQ   BX, R9
-	ADDQ   BX, R9
-	ADDQ   BX, R9
-	MOVQ   CX, R10
-	MOVQ   depth+88(FP), R11
+	CMPQ       DX, $+16
+	JL         tile5x16_end
+	MOVQ       AX, R8
+	MOVQ       cStride+96(FP), R9
+	SHLQ       $0x02, R9
+	VXORPS     Y0, Y0, Y0
+	PREFETCHT0 (R8)
+	VXORPS     Y1, Y1, Y1
+	ADDQ       R9, R8
+	VXORPS     Y2, Y2, Y2
+	PREFETCHT0 (R8)
+	VXORPS     Y3, Y3, Y3
+	ADDQ       R9, R8
+	VXORPS     Y4, Y4, Y4
+	PREFETCHT0 (R8)
+	VXORPS     Y5, Y5, Y5
+	ADDQ       R9, R8
+	VXORPS     Y6, Y6, Y6
+	PREFETCHT0 (R8)
+	VXORPS     Y7, Y7, Y7
+	ADDQ       R9, R8
+	VXORPS     Y8, Y8, Y8
+	PREFETCHT0 (R8)
+	VXORPS     Y9, Y9, Y9
+	ADDQ       R9, R8
+	MOVQ       a_base+24(FP), R8
+	MOVQ       R8, R9
+	ADDQ       BX, R9
+	ADDQ       BX, R9
+	ADDQ       BX, R9
+	MOVQ       CX, R10
+	MOVQ       depth+88(FP), R11
 
 tile5x16_depth:
 	VMOVUPS      (R10), Y10
@@ -251,23 +279,34 @@ below5:
 	JL   below4
 
 tile4x16:
-	CMPQ   DX, $+16
-	JL     tile4x16_end
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-	MOVQ   a_base+24(FP), R8
-	MOVQ   R8, R9
-	ADDQ   BX, R9
-	ADDQ   BX, R9
-	ADDQ   BX, R9
-	MOVQ   CX, R10
-	MOVQ   depth+88(FP), R11
+	CMPQ       DX, $+16
+	JL         tile4x16_end
+	MOVQ       AX, R8
+	MOVQ       cStride+96(FP), R9
+	SHLQ       $0x02, R9
+	VXORPS     Y0, Y0, Y0
+	PREFETCHT0 (R8)
+	VXORPS     Y1, Y1, Y1
+	ADDQ       R9, R8
+	VXORPS     Y2, Y2, Y2
+	PREFETCHT0 (R8)
+	VXORPS     Y3, Y3, Y3
+	ADDQ       R9, R8
+	VXORPS     Y4, Y4, Y4
+	PREFETCHT0 (R8)
+	VXORPS     Y5, Y5, Y5
+	ADDQ       R9, R8
+	VXORPS     Y6, Y6, Y6
+	PREFETCHT0 (R8)
+	VXORPS     Y7, Y7, Y7
+	ADDQ       R9, R8
+	MOVQ       a_base+24(FP), R8
+	MOVQ       R8, R9
+	ADDQ       BX, R9
+	ADDQ       BX, R9
+	ADDQ       BX, R9
+	MOVQ       CX, R10
+	MOVQ       depth+88(FP), R11
 
 tile4x16_depth:
 	VMOVUPS      (R10), Y8
@@ -346,17 +385,26 @@ below4:
 	JL   below3
 
 tile3x16:
-	CMPQ   DX, $+16
-	JL     tile3x16_end
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	MOVQ   a_base+24(FP), R8
-	MOVQ   CX, R9
-	MOVQ   depth+88(FP), R10
+	CMPQ       DX, $+16
+	JL         tile3x16_end
+	MOVQ       AX, R8
+	MOVQ       cStride+96(FP), R9
+	SHLQ       $0x02, R9
+	VXORPS     Y0, Y0, Y0
+	PREFETCHT0 (R8)
+	VXORPS     Y1, Y1, Y1
+	ADDQ       R9, R8
+	VXORPS     Y2, Y2, Y2
+	PREFETCHT0 (R8)
+	VXORPS     Y3, Y3, Y3
+	ADDQ       R9, R8
+	VXORPS     Y4, Y4, Y4
+	PREFETCHT0 (R8)
+	VXORPS     Y5, Y5, Y5
+	ADDQ       R9, R8
+	MOVQ       a_base+24(FP), R8
+	MOVQ       CX, R9
+	MOVQ       depth+88(FP), R10
 
 tile3x16_depth:
 	VMOVUPS      (R9), Y6
@@ -423,15 +471,22 @@ below3:
 	JL   below2
 
 tile2x16:
-	CMPQ   DX, $+16
-	JL     tile2x16_end
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	MOVQ   a_base+24(FP), R8
-	MOVQ   CX, R9
-	MOVQ   depth+88(FP), R10
+	CMPQ       DX, $+16
+	JL         tile2x16_end
+	MOVQ       AX, R8
+	MOVQ       cStride+96(FP), R9
+	SHLQ       $0x02, R9
+	VXORPS     Y0, Y0, Y0
+	PREFETCHT0 (R8)
+	VXORPS     Y1, Y1, Y1
+	ADDQ       R9, R8
+	VXORPS     Y2, Y2, Y2
+	PREFETCHT0 (R8)
+	VXORPS     Y3, Y3, Y3
+	ADDQ       R9, R8
+	MOVQ       a_base+24(FP), R8
+	MOVQ       CX, R9
+	MOVQ       depth+88(FP), R10
 
 tile2x16_depth:
 	VMOVUPS      (R9), Y4
@@ -487,13 +542,18 @@ below2:
 	JL   below1
 
 tile1x16:
-	CMPQ   DX, $+16
-	JL     tile1x16_end
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	MOVQ   a_base+24(FP), BX
-	MOVQ   CX, R8
-	MOVQ   depth+88(FP), R9
+	CMPQ       DX, $+16
+	JL         tile1x16_end
+	MOVQ       AX, BX
+	MOVQ       cStride+96(FP), R8
+	SHLQ       $0x02, R8
+	VXORPS     Y0, Y0, Y0
+	PREFETCHT0 (BX)
+	VXORPS     Y1, Y1, Y1
+	ADDQ       R8, BX
+	MOVQ       a_base+24(FP), BX
+	MOVQ       CX, R8
+	MOVQ       depth+88(FP), R9
 
 tile1x16_depth:
 	VMOVUPS      (R8), Y2
@@ -630,17 +690,15 @@ next:
 	VADDPS      Y7, Y1, Y5
 	VSUBPS      Y7, Y5, Y6
 	VSUBPS      Y6, Y1, Y1
+	VPSLLD      $0x17, Y5, Y5
 	VMOVAPS     Y1, Y6
 	VFMADD213PS Y9, Y8, Y6
 	VFMADD213PS Y10, Y1, Y6
 	VFMADD213PS Y11, Y1, Y6
 	VFMADD213PS Y12, Y1, Y6
 	VFMADD213PS Y13, Y1, Y6
-	VPSLLD      $0x17, Y5, Y5
-	VPADDD      Y5, Y6, Y6
-	VADDPS      Y13, Y6, Y6
-	VDIVPS      Y6, Y13, Y6
-	VMULPS      Y6, Y0, Y0
+	VFMADD213PS Y13, Y5, Y6
+	VDIVPS      Y6, Y0, Y0
 	VMOVUPS     Y0, (AX)
 	ADDQ        $+32, AX
 	SUBQ        $+8, CX
@@ -652,7 +710,7 @@ constants:
 	VBROADCASTSS fbfb8aa3b_8<>+0(SB), Y2
 	VBROADCASTSS f41f00000_8<>+0(SB), Y3
 	VBROADCASTSS fc1f00000_8<>+0(SB), Y4
-	VBROADCASTSS f4b400000_8<>+0(SB), Y7
+	VBROADCASTSS f4b40007f_8<>+0(SB), Y7
 	VBROADCASTSS f3aad4281_8<>+0(SB), Y8
 	VBROADCASTSS f3c1e760b_8<>+0(SB), Y9
 	VBROADCASTSS f3d635d55_8<>+0(SB), Y10
@@ -670,8 +728,8 @@ GLOBL f41f00000_8<>(SB), RODATA|NOPTR, $4
 DATA fc1f00000_8<>+0(SB)/4, $0xc1f00000
 GLOBL fc1f00000_8<>(SB), RODATA|NOPTR, $4
 
-DATA f4b400000_8<>+0(SB)/4, $0x4b400000
-GLOBL f4b400000_8<>(SB), RODATA|NOPTR, $4
+DATA f4b40007f_8<>+0(SB)/4, $0x4b40007f
+GLOBL f4b40007f_8<>(SB), RODATA|NOPTR, $4
 
 DATA f3aad4281_8<>+0(SB)/4, $0x3aad4281
 GLOBL f3aad4281_8<>(SB), RODATA|NOPTR, $4
@@ -709,15 +767,14 @@ next:
 	VADDPS      Y7, Y1, Y5
 	VSUBPS      Y7, Y5, Y6
 	VSUBPS      Y6, Y1, Y1
+	VPSLLD      $0x17, Y5, Y5
 	VMOVAPS     Y1, Y6
 	VFMADD213PS Y9, Y8, Y6
 	VFMADD213PS Y10, Y1, Y6
 	VFMADD213PS Y11, Y1, Y6
 	VFMADD213PS Y12, Y1, Y6
 	VFMADD213PS Y13, Y1, Y6
-	VPSLLD      $0x17, Y5, Y5
-	VPADDD      Y5, Y6, Y6
-	VADDPS      Y13, Y6, Y6
+	VFMADD213PS Y13, Y5, Y6
 	VDIVPS      Y6, Y13, Y6
 	VMULPS      Y6, Y0, Y0
 	VMOVUPS     Y0, (AX)
@@ -735,7 +792,7 @@ constants:
 	VBROADCASTSS fbfb8aa3b_8<>+0(SB), Y2
 	VBROADCASTSS f41f00000_8<>+0(SB), Y3
 	VBROADCASTSS fc1f00000_8<>+0(SB), Y4
-	VBROADCASTSS f4b400000_8<>+0(SB), Y7
+	VBROADCASTSS f4b40007f_8<>+0(SB), Y7
 	VBROADCASTSS f3aad4281_8<>+0(SB), Y8
 	VBROADCASTSS f3c1e760b_8<>+0(SB), Y9
 	VBROADCASTSS f3d635d55_8<>+0(SB), Y10
@@ -767,14 +824,14 @@ next:
 	VADDPS       Y4, Y0, Y1
 	VSUBPS       Y4, Y1, Y12
 	VSUBPS       Y12, Y0, Y0
+	VPSLLD       $0x17, Y1, Y1
 	VMOVAPS      Y0, Y12
 	VFMADD213PS  Y6, Y5, Y12
 	VFMADD213PS  Y7, Y0, Y12
 	VFMADD213PS  Y8, Y0, Y12
 	VFMADD213PS  Y9, Y0, Y12
 	VFMADD213PS  Y10, Y0, Y12
-	VPSLLD       $0x17, Y1, Y1
-	VPADDD       Y1, Y12, Y12
+	VMULPS       Y1, Y12, Y12
 	VBROADCASTSS (AX), Y0
 	VMOVUPS      (BX), Y1
 	VMULPS       Y1, Y0, Y0
@@ -828,7 +885,7 @@ next:
 constants:
 	VBROADCASTSS f41f00000_8<>+0(SB), Y2
 	VBROADCASTSS fc1f00000_8<>+0(SB), Y3
-	VBROADCASTSS f4b400000_8<>+0(SB), Y4
+	VBROADCASTSS f4b40007f_8<>+0(SB), Y4
 	VBROADCASTSS f3aad4281_8<>+0(SB), Y5
 	VBROADCASTSS f3c1e760b_8<>+0(SB), Y6
 	VBROADCASTSS f3d635d55_8<>+0(SB), Y7
@@ -1029,7 +1086,7 @@ constants:
 	JMP          start
 
 // func stripAVX512(c []float32, a []float32, b []float32, rows int, cols int, depth int, cStride int, aRow int, aCol int, bStride int, keep int)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·stripAVX512(SB), NOSPLIT, $0-136
 	JMP constants
 
@@ -1048,39 +1105,72 @@ start:
 	JL   below6
 
 tile6x64:
-	CMPQ   DX, $+64
-	JL     tile6x64_end
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-	VXORPS Z11, Z11, Z11
-	VXORPS Z12, Z12, Z12
-	VXORPS Z13, Z13, Z13
-	VXORPS Z14, Z14, Z14
-	VXORPS Z15, Z15, Z15
-	VXORPS Z16, Z16, Z16
-	VXORPS Z17, Z17, Z17
-	VXORPS Z18, Z18, Z18
-	VXORPS Z19, Z19, Z19
-	VXORPS Z20, Z20, Z20
-	VXORPS Z21, Z21, Z21
-	VXORPS Z22, Z22, Z22
-	VXORPS Z23, Z23, Z23
-	MOVQ   a_base+24(FP), R8
-	MOVQ   R8, R9
-	ADDQ   BX, R9
-	ADDQ   BX, R9
-	ADDQ   BX, R9
-	MOVQ   CX, R10
-	MOVQ   depth+88(FP), R11
+	CMPQ       DX, $+64
+	JL         tile6x64_end
+	MOVQ       AX, R8
+	MOVQ       cStride+96(FP), R9
+	SHLQ       $0x02, R9
+	VXORPS     Z0, Z0, Z0
+	PREFETCHT0 (R8)
+	VXORPS     Z1, Z1, Z1
+	PREFETCHT0 64(R8)
+	VXORPS     Z2, Z2, Z2
+	PREFETCHT0 128(R8)
+	VXORPS     Z3, Z3, Z3
+	PREFETCHT0 192(R8)
+	ADDQ       R9, R8
+	VXORPS     Z4, Z4, Z4
+	PREFETCHT0 (R8)
+	VXORPS     Z5, Z5, Z5
+	PREFETCHT0 64(R8)
+	VXORPS     Z6, Z6, Z6
+	PREFETCHT0 128(R8)
+	VXORPS     Z7, Z7, Z7
+	PREFETCHT0 192(R8)
+	ADDQ       R9, R8
+	VXORPS     Z8, Z8, Z8
+	PREFETCHT0 (R8)
+	VXORPS     Z9, Z9, Z9
+	PREFETCHT0 64(R8)
+	VXORPS     Z10, Z10, Z10
+	PREFETCHT0 128(R8)
+	VXORPS     Z11, Z11, Z11
+	PREFETCHT0 192(R8)
+	ADDQ       R9, R8
+	VXORPS     Z12, Z12, Z12
+	PREFETCHT0 (R8)
+	VXORPS     Z13, Z13, Z13
+	PREFETCHT0 64(R8)
+	VXORPS     Z14, Z14, Z14
+	PREFETCHT0 128(R8)
+	VXORPS     Z15, Z15, Z15
+	PREFETCHT0 192(R8)
+	ADDQ       R9, R8
+	VXORPS     Z16, Z16, Z16
+	PREFETCHT0 (R8)
+	VXORPS     Z17, Z17, Z17
+	PREFETCHT0 64(R8)
+	VXORPS     Z18, Z18, Z18
+	PREFETCHT0 128(R8)
+	VXORPS     Z19, Z19, Z19
+	PREFETCHT0 192(R8)
+	ADDQ       R9, R8
+	VXORPS     Z20, Z20, Z20
+	PREFETCHT0 (R8)
+	VXORPS     Z21, Z21, Z21
+	PREFETCHT0 64(R8)
+	VXORPS     Z22, Z22, Z22
+	PREFETCHT0 128(R8)
+	VXORPS     Z23, Z23, Z23
+	PREFETCHT0 192(R8)
+	ADDQ       R9, R8
+	MOVQ       a_base+24(FP), R8
+	MOVQ       R8, R9
+	ADDQ       BX, R9
+	ADDQ       BX, R9
+	ADDQ       BX, R9
+	MOVQ       CX, R10
+	MOVQ       depth+88(FP), R11
 
 tile6x64_depth:
 	VMOVUPS      (R10), Z24
@@ -1224,27 +1314,48 @@ tile6x64_store:
 
 tile6x64_end:
 tile6x32:
-	CMPQ   DX, $+32
-	JL     tile6x32_end
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-	VXORPS Z11, Z11, Z11
-	MOVQ   a_base+24(FP), R8
-	MOVQ   R8, R9
-	ADDQ   BX, R9
-	ADDQ   BX, R9
-	ADDQ   BX, R9
-	MOVQ   CX, R10
-	MOVQ   depth+88(FP), R11
+	CMPQ       DX, $+32
+	JL         tile6x32_end
+	MOVQ       AX, R8
+	MOVQ       cStride+96(FP), R9
+	SHLQ       $0x02, R9
+	VXORPS     Z0, Z0, Z0
+	PREFETCHT0 (R8)
+	VXORPS     Z1, Z1, Z1
+	PREFETCHT0 64(R8)
+	ADDQ       R9, R8
+	VXORPS     Z2, Z2, Z2
+	PREFETCHT0 (R8)
+	VXORPS     Z3, Z3, Z3
+	PREFETCHT0 64(R8)
+	ADDQ       R9, R8
+	VXORPS     Z4, Z4, Z4
+	PREFETCHT0 (R8)
+	VXORPS     Z5, Z5, Z5
+	PREFETCHT0 64(R8)
+	ADDQ       R9, R8
+	VXORPS     Z6, Z6, Z6
+	PREFETCHT0 (R8)
+	VXORPS     Z7, Z7, Z7
+	PREFETCHT0 64(R8)
+	ADDQ       R9, R8
+	VXORPS     Z8, Z8, Z8
+	PREFETCHT0 (R8)
+	VXORPS     Z9, Z9, Z9
+	PREFETCHT0 64(R8)
+	ADDQ       R9, R8
+	VXORPS     Z10, Z10, Z10
+	PREFETCHT0 (R8)
+	VXORPS     Z11, Z11, Z11
+	PREFETCHT0 64(R8)
+	ADDQ       R9, R8
+	MOVQ       a_base+24(FP), R8
+	MOVQ       R8, R9
+	ADDQ       BX, R9
+	ADDQ       BX, R9
+	ADDQ       BX, R9
+	MOVQ       CX, R10
+	MOVQ       depth+88(FP), R11
 
 tile6x32_depth:
 	VMOVUPS      (R10), Z12
@@ -1338,21 +1449,36 @@ tile6x32_store:
 
 tile6x32_end:
 tile6x16:
-	CMPQ   DX, $+16
-	JL     tile6x16_end
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	MOVQ   a_base+24(FP), R8
-	MOVQ   R8, R9
-	ADDQ   BX, R9
-	ADDQ   BX, R9
-	ADDQ   BX, R9
-	MOVQ   CX, R10
-	MOVQ   depth+88(FP), R11
+	CMPQ       DX, $+16
+	JL         tile6x16_end
+	MOVQ       AX, R8
+	MOVQ       cStride+96(FP), R9
+	SHLQ       $0x02, R9
+	VXORPS     Z0, Z0, Z0
+	PREFETCHT0 (R8)
+	ADDQ       R9, R8
+	VXORPS     Z1, Z1, Z1
+	PREFETCHT0 (R8)
+	ADDQ       R9, R8
+	VXORPS     Z2, Z2, Z2
+	PREFETCHT0 (R8)
+	ADDQ       R9, R8
+	VXORPS     Z3, Z3, Z3
+	PREFETCHT0 (R8)
+	ADDQ       R9, R8
+	VXORPS     Z4, Z4, Z4
+	PREFETCHT0 (R8)
+	ADDQ       R9, R8
+	VXORPS     Z5, Z5, Z5
+	PREFETCHT0 (R8)
+	ADDQ       R9, R8
+	MOVQ       a_base+24(FP), R8
+	MOVQ       R8, R9
+	ADDQ       BX, R9
+	ADDQ       BX, R9
+	ADDQ       BX, R9
+	MOVQ       CX, R10
+	MOVQ       depth+88(FP), R11
 
 tile6x16_depth:
 	VMOVUPS      (R10), Z6
@@ -1428,35 +1554,63 @@ below6:
 	JL   below5
 
 tile5x64:
-	CMPQ   DX, $+64
-	JL     tile5x64_end
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-	VXORPS Z11, Z11, Z11
-	VXORPS Z12, Z12, Z12
-	VXORPS Z13, Z13, Z13
-	VXORPS Z14, Z14, Z14
-	VXORPS Z15, Z15, Z15
-	VXORPS Z16, Z16, Z16
-	VXORPS Z17, Z17, Z17
-	VXORPS Z18, Z18, Z18
-	VXORPS Z19, Z19, Z19
-	MOVQ   a_base+24(FP), R8
-	MOVQ   R8, R9
-	ADDQ   BX, R9
-	ADDQ   BX, R9
-	ADDQ   BX, R9
-	MOVQ   CX, R10
-	MOVQ   depth+88(FP), R11
+	CMPQ       DX, $+64
+	JL         tile5x64_end
+	MOVQ       AX, R8
+	MOVQ       cStride+96(FP), R9
+	SHLQ       $0x02, R9
+	VXORPS     Z0, Z0, Z0
+	PREFETCHT0 (R8)
+	VXORPS     Z1, Z1, Z1
+	PREFETCHT0 64(R8)
+	VXORPS     Z2, Z2, Z2
+	PREFETCHT0 128(R8)
+	VXORPS     Z3, Z3, Z3
+	PREFETCHT0 192(R8)
+	ADDQ       R9, R8
+	VXORPS     Z4, Z4, Z4
+	PREFETCHT0 (R8)
+	VXORPS     Z5, Z5, Z5
+	PREFETCHT0 64(R8)
+	VXORPS     Z6, Z6, Z6
+	PREFETCHT0 128(R8)
+	VXORPS     Z7, Z7, Z7
+	PREFETCHT0 192(R8)
+	ADDQ       R9, R8
+	VXORPS     Z8, Z8, Z8
+	PREFETCHT0 (R8)
+	VXORPS     Z9, Z9, Z9
+	PREFETCHT0 64(R8)
+	VXORPS     Z10, Z10, Z10
+	PREFETCHT0 128(R8)
+	VXORPS     Z11, Z11, Z11
+	PREFETCHT0 192(R8)
+	ADDQ       R9, R8
+	VXORPS     Z12, Z12, Z12
+	PREFETCHT0 (R8)
+	VXORPS     Z13, Z13, Z13
+	PREFETCHT0 64(R8)
+	VXORPS     Z14, Z14, Z14
+	PREFETCHT0 128(R8)
+	VXORPS     Z15, Z15, Z15
+	PREFETCHT0 192(R8)
+	ADDQ       R9, R8
+	VXORPS     Z16, Z16, Z16
+	PREFETCHT0 (R8)
+	VXORPS     Z17, Z17, Z17
+	PREFETCHT0 64(R8)
+	VXORPS     Z18, Z18, Z18
+	PREFETCHT0 128(R8)
+	VXORPS     Z19, Z19, Z19
+	PREFETCHT0 192(R8)
+	ADDQ       R9, R8
+	MOVQ       a_base+24(FP), R8
+	MOVQ       R8, R9
+	ADDQ       BX, R9
+	ADDQ       BX, R9
+	ADDQ       BX, R9
+	MOVQ       CX, R10
+	MOVQ       depth+88(FP), R11
 
 tile5x64_depth:
 	VMOVUPS      (R10), Z20
@@ -1581,25 +1735,43 @@ tile5x64_store:
 
 tile5x64_end:
 tile5x32:
-	CMPQ   DX, $+32
-	JL     tile5x32_end
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	VXORPS Z9, Z9, Z9
-	MOVQ   a_base+24(FP), R8
-	MOVQ   R8, R9
-	ADDQ   BX, R9
-	ADDQ   BX, R9
-	ADDQ   BX, R9
-	MOVQ   CX, R10
-	MOVQ   depth+88(FP), R11
+	CMPQ       DX, $+32
+	JL         tile5x32_end
+	MOVQ       AX, R8
+	MOVQ       cStride+96(FP), R9
+	SHLQ       $0x02, R9
+	VXORPS     Z0, Z0, Z0
+	PREFETCHT0 (R8)
+	VXORPS     Z1, Z1, Z1
+	PREFETCHT0 64(R8)
+	ADDQ       R9, R8
+	VXORPS     Z2, Z2, Z2
+	PREFETCHT0 (R8)
+	VXORPS     Z3, Z3, Z3
+	PREFETCHT0 64(R8)
+	ADDQ       R9, R8
+	VXORPS     Z4, Z4, Z4
+	PREFETCHT0 (R8)
+	VXORPS     Z5, Z5, Z5
+	PREFETCHT0 64(R8)
+	ADDQ       R9, R8
+	VXORPS     Z6, Z6, Z6
+	PREFETCHT0 (R8)
+	VXORPS     Z7, Z7, Z7
+	PREFETCHT0 64(R8)
+	ADDQ       R9, R8
+	VXORPS     Z8, Z8, Z8
+	PREFETCHT0 (R8)
+	VXORPS     Z9, Z9, Z9
+	PREFETCHT0 64(R8)
+	ADDQ       R9, R8
+	MOVQ       a_base+24(FP), R8
+	MOVQ       R8, R9
+	ADDQ       BX, R9
+	ADDQ       BX, R9
+	ADDQ       BX, R9
+	MOVQ       CX, R10
+	MOVQ       depth+88(FP), R11
 
 tile5x32_depth:
 	VMOVUPS      (R10), Z10
@@ -1682,20 +1854,33 @@ tile5x32_store:
 
 tile5x32_end:
 tile5x16:
-	CMPQ   DX, $+16
-	JL     tile5x16_end
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	MOVQ   a_base+24(FP), R8
-	MOVQ   R8, R9
-	ADDQ   BX, R9
-	ADDQ   BX, R9
-	ADDQ   BX, R9
-	MOVQ   CX, R10
-	MOVQ   depth+88(FP), R11
+	CMPQ       DX, $+16
+	JL         tile5x16_end
+	MOVQ       AX, R8
+	MOVQ       cStride+96(FP), R9
+	SHLQ       $0x02, R9
+	VXORPS     Z0, Z0, Z0
+	PREFETCHT0 (R8)
+	ADDQ       R9, R8
+	VXORPS     Z1, Z1, Z1
+	PREFETCHT0 (R8)
+	ADDQ       R9, R8
+	VXORPS     Z2, Z2, Z2
+	PREFETCHT0 (R8)
+	ADDQ       R9, R8
+	VXORPS     Z3, Z3, Z3
+	PREFETCHT0 (R8)
+	ADDQ       R9, R8
+	VXORPS     Z4, Z4, Z4
+	PREFETCHT0 (R8)
+	ADDQ       R9, R8
+	MOVQ       a_base+24(FP), R8
+	MOVQ       R8, R9
+	ADDQ       BX, R9
+	ADDQ       BX, R9
+	ADDQ       BX, R9
+	MOVQ       CX, R10
+	MOVQ       depth+88(FP), R11
 
 tile5x16_depth:
 	VMOVUPS      (R10), Z5
@@ -1764,31 +1949,54 @@ below5:
 	JL   below4
 
 tile4x64:
-	CMPQ   DX, $+64
-	JL     tile4x64_end
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-	VXORPS Z11, Z11, Z11
-	VXORPS Z12, Z12, Z12
-	VXORPS Z13, Z13, Z13
-	VXORPS Z14, Z14, Z14
-	VXORPS Z15, Z15, Z15
-	MOVQ   a_base+24(FP), R8
-	MOVQ   R8, R9
-	ADDQ   BX, R9
-	ADDQ   BX, R9
-	ADDQ   BX, R9
-	MOVQ   CX, R10
-	MOVQ   depth+88(FP), R11
+	CMPQ       DX, $+64
+	JL         tile4x64_end
+	MOVQ       AX, R8
+	MOVQ       cStride+96(FP), R9
+	SHLQ       $0x02, R9
+	VXORPS     Z0, Z0, Z0
+	PREFETCHT0 (R8)
+	VXORPS     Z1, Z1, Z1
+	PREFETCHT0 64(R8)
+	VXORPS     Z2, Z2, Z2
+	PREFETCHT0 128(R8)
+	VXORPS     Z3, Z3, Z3
+	PREFETCHT0 192(R8)
+	ADDQ       R9, R8
+	VXORPS     Z4, Z4, Z4
+	PREFETCHT0 (R8)
+	VXORPS     Z5, Z5, Z5
+	PREFETCHT0 64(R8)
+	VXORPS     Z6, Z6, Z6
+	PREFETCHT0 128(R8)
+	VXORPS     Z7, Z7, Z7
+	PREFETCHT0 192(R8)
+	ADDQ       R9, R8
+	VXORPS     Z8, Z8, Z8
+	PREFETCHT0 (R8)
+	VXORPS     Z9, Z9, Z9
+	PREFETCHT0 64(R8)
+	VXORPS     Z10, Z10, Z10
+	PREFETCHT0 128(R8)
+	VXORPS     Z11, Z11, Z11
+	PREFETCHT0 192(R8)
+	ADDQ       R9, R8
+	VXORPS     Z12, Z12, Z12
+	PREFETCHT0 (R8)
+	VXORPS     Z13, Z13, Z13
+	PREFETCHT0 64(R8)
+	VXORPS     Z14, Z14, Z14
+	PREFETCHT0 128(R8)
+	VXORPS     Z15, Z15, Z15
+	PREFETCHT0 192(R8)
+	ADDQ       R9, R8
+	MOVQ       a_base+24(FP), R8
+	MOVQ       R8, R9
+	ADDQ       BX, R9
+	ADDQ       BX, R9
+	ADDQ       BX, R9
+	MOVQ       CX, R10
+	MOVQ       depth+88(FP), R11
 
 tile4x64_depth:
 	VMOVUPS      (R10), Z16
@@ -1894,23 +2102,38 @@ tile4x64_store:
 
 tile4x64_end:
 tile4x32:
-	CMPQ   DX, $+32
-	JL     tile4x32_end
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	MOVQ   a_base+24(FP), R8
-	MOVQ   R8, R9
-	ADDQ   BX, R9
-	ADDQ   BX, R9
-	ADDQ   BX, R9
-	MOVQ   CX, R10
-	MOVQ   depth+88(FP), R11
+	CMPQ       DX, $+32
+	JL         tile4x32_end
+	MOVQ       AX, R8
+	MOVQ       cStride+96(FP), R9
+	SHLQ       $0x02, R9
+	VXORPS     Z0, Z0, Z0
+	PREFETCHT0 (R8)
+	VXORPS     Z1, Z1, Z1
+	PREFETCHT0 64(R8)
+	ADDQ       R9, R8
+	VXORPS     Z2, Z2, Z2
+	PREFETCHT0 (R8)
+	VXORPS     Z3, Z3, Z3
+	PREFETCHT0 64(R8)
+	ADDQ       R9, R8
+	VXORPS     Z4, Z4, Z4
+	PREFETCHT0 (R8)
+	VXORPS     Z5, Z5, Z5
+	PREFETCHT0 64(R8)
+	ADDQ       R9, R8
+	VXORPS     Z6, Z6, Z6
+	PREFETCHT0 (R8)
+	VXORPS     Z7, Z7, Z7
+	PREFETCHT0 64(R8)
+	ADDQ       R9, R8
+	MOVQ       a_base+24(FP), R8
+	MOVQ       R8, R9
+	ADDQ       BX, R9
+	ADDQ       BX, R9
+	ADDQ       BX, R9
+	MOVQ       CX, R10
+	MOVQ       depth+88(FP), R11
 
 tile4x32_depth:
 	VMOVUPS      (R10), Z8
@@ -1982,19 +2205,30 @@ tile4x32_store:
 
 tile4x32_end:
 tile4x16:
-	CMPQ   DX, $+16
-	JL     tile4x16_end
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	MOVQ   a_base+24(FP), R8
-	MOVQ   R8, R9
-	ADDQ   BX, R9
-	ADDQ   BX, R9
-	ADDQ   BX, R9
-	MOVQ   CX, R10
-	MOVQ   depth+88(FP), R11
+	CMPQ       DX, $+16
+	JL         tile4x16_end
+	MOVQ       AX, R8
+	MOVQ       cStride+96(FP), R9
+	SHLQ       $0x02, R9
+	VXORPS     Z0, Z0, Z0
+	PREFETCHT0 (R8)
+	ADDQ       R9, R8
+	VXORPS     Z1, Z1, Z1
+	PREFETCHT0 (R8)
+	ADDQ       R9, R8
+	VXORPS     Z2, Z2, Z2
+	PREFETCHT0 (R8)
+	ADDQ       R9, R8
+	VXORPS     Z3, Z3, Z3
+	PREFETCHT0 (R8)
+	ADDQ       R9, R8
+	MOVQ       a_base+24(FP), R8
+	MOVQ       R8, R9
+	ADDQ       BX, R9
+	ADDQ       BX, R9
+	ADDQ       BX, R9
+	MOVQ       CX, R10
+	MOVQ       depth+88(FP), R11
 
 tile4x16_depth:
 	VMOVUPS      (R10), Z4
@@ -2056,23 +2290,41 @@ below4:
 	JL   below3
 
 tile3x64:
-	CMPQ   DX, $+64
-	JL     tile3x64_end
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-	VXORPS Z11, Z11, Z11
-	MOVQ   a_base+24(FP), R8
-	MOVQ   CX, R9
-	MOVQ   depth+88(FP), R10
+	CMPQ       DX, $+64
+	JL         tile3x64_end
+	MOVQ       AX, R8
+	MOVQ       cStride+96(FP), R9
+	SHLQ       $0x02, R9
+	VXORPS     Z0, Z0, Z0
+	PREFETCHT0 (R8)
+	VXORPS     Z1, Z1, Z1
+	PREFETCHT0 64(R8)
+	VXORPS     Z2, Z2, Z2
+	PREFETCHT0 128(R8)
+	VXORPS     Z3, Z3, Z3
+	PREFETCHT0 192(R8)
+	ADDQ       R9, R8
+	VXORPS     Z4, Z4, Z4
+	PREFETCHT0 (R8)
+	VXORPS     Z5, Z5, Z5
+	PREFETCHT0 64(R8)
+	VXORPS     Z6, Z6, Z6
+	PREFETCHT0 128(R8)
+	VXORPS     Z7, Z7, Z7
+	PREFETCHT0 192(R8)
+	ADDQ       R9, R8
+	VXORPS     Z8, Z8, Z8
+	PREFETCHT0 (R8)
+	VXORPS     Z9, Z9, Z9
+	PREFETCHT0 64(R8)
+	VXORPS     Z10, Z10, Z10
+	PREFETCHT0 128(R8)
+	VXORPS     Z11, Z11, Z11
+	PREFETCHT0 192(R8)
+	ADDQ       R9, R8
+	MOVQ       a_base+24(FP), R8
+	MOVQ       CX, R9
+	MOVQ       depth+88(FP), R10
 
 tile3x64_depth:
 	VMOVUPS      (R9), Z12
@@ -2158,17 +2410,29 @@ tile3x64_store:
 
 tile3x64_end:
 tile3x32:
-	CMPQ   DX, $+32
-	JL     tile3x32_end
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	MOVQ   a_base+24(FP), R8
-	MOVQ   CX, R9
-	MOVQ   depth+88(FP), R10
+	CMPQ       DX, $+32
+	JL         tile3x32_end
+	MOVQ       AX, R8
+	MOVQ       cStride+96(FP), R9
+	SHLQ       $0x02, R9
+	VXORPS     Z0, Z0, Z0
+	PREFETCHT0 (R8)
+	VXORPS     Z1, Z1, Z1
+	PREFETCHT0 64(R8)
+	ADDQ       R9, R8
+	VXORPS     Z2, Z2, Z2
+	PREFETCHT0 (R8)
+	VXORPS     Z3, Z3, Z3
+	PREFETCHT0 64(R8)
+	ADDQ       R9, R8
+	VXORPS     Z4, Z4, Z4
+	PREFETCHT0 (R8)
+	VXORPS     Z5, Z5, Z5
+	PREFETCHT0 64(R8)
+	ADDQ       R9, R8
+	MOVQ       a_base+24(FP), R8
+	MOVQ       CX, R9
+	MOVQ       depth+88(FP), R10
 
 tile3x32_depth:
 	VMOVUPS      (R9), Z6
@@ -2228,14 +2492,23 @@ tile3x32_store:
 
 tile3x32_end:
 tile3x16:
-	CMPQ   DX, $+16
-	JL     tile3x16_end
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	MOVQ   a_base+24(FP), R8
-	MOVQ   CX, R9
-	MOVQ   depth+88(FP), R10
+	CMPQ       DX, $+16
+	JL         tile3x16_end
+	MOVQ       AX, R8
+	MOVQ       cStride+96(FP), R9
+	SHLQ       $0x02, R9
+	VXORPS     Z0, Z0, Z0
+	PREFETCHT0 (R8)
+	ADDQ       R9, R8
+	VXORPS     Z1, Z1, Z1
+	PREFETCHT0 (R8)
+	ADDQ       R9, R8
+	VXORPS     Z2, Z2, Z2
+	PREFETCHT0 (R8)
+	ADDQ       R9, R8
+	MOVQ       a_base+24(FP), R8
+	MOVQ       CX, R9
+	MOVQ       depth+88(FP), R10
 
 tile3x16_depth:
 	VMOVUPS      (R9), Z3
@@ -2289,19 +2562,32 @@ below3:
 	JL   below2
 
 tile2x64:
-	CMPQ   DX, $+64
-	JL     tile2x64_end
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	MOVQ   a_base+24(FP), R8
-	MOVQ   CX, R9
-	MOVQ   depth+88(FP), R10
+	CMPQ       DX, $+64
+	JL         tile2x64_end
+	MOVQ       AX, R8
+	MOVQ       cStride+96(FP), R9
+	SHLQ       $0x02, R9
+	VXORPS     Z0, Z0, Z0
+	PREFETCHT0 (R8)
+	VXORPS     Z1, Z1, Z1
+	PREFETCHT0 64(R8)
+	VXORPS     Z2, Z2, Z2
+	PREFETCHT0 128(R8)
+	VXORPS     Z3, Z3, Z3
+	PREFETCHT0 192(R8)
+	ADDQ       R9, R8
+	VXORPS     Z4, Z4, Z4
+	PREFETCHT0 (R8)
+	VXORPS     Z5, Z5, Z5
+	PREFETCHT0 64(R8)
+	VXORPS     Z6, Z6, Z6
+	PREFETCHT0 128(R8)
+	VXORPS     Z7, Z7, Z7
+	PREFETCHT0 192(R8)
+	ADDQ       R9, R8
+	MOVQ       a_base+24(FP), R8
+	MOVQ       CX, R9
+	MOVQ       depth+88(FP), R10
 
 tile2x64_depth:
 	VMOVUPS      (R9), Z8
@@ -2368,15 +2654,24 @@ tile2x64_store:
 
 tile2x64_end:
 tile2x32:
-	CMPQ   DX, $+32
-	JL     tile2x32_end
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	MOVQ   a_base+24(FP), R8
-	MOVQ   CX, R9
-	MOVQ   depth+88(FP), R10
+	CMPQ       DX, $+32
+	JL         tile2x32_end
+	MOVQ       AX, R8
+	MOVQ       cStride+96(FP), R9
+	SHLQ       $0x02, R9
+	VXORPS     Z0, Z0, Z0
+	PREFETCHT0 (R8)
+	VXORPS     Z1, Z1, Z1
+	PREFETCHT0 64(R8)
+	ADDQ       R9, R8
+	VXORPS     Z2, Z2, Z2
+	PREFETCHT0 (R8)
+	VXORPS     Z3, Z3, Z3
+	PREFETCHT0 64(R8)
+	ADDQ       R9, R8
+	MOVQ       a_base+24(FP), R8
+	MOVQ       CX, R9
+	MOVQ       depth+88(FP), R10
 
 tile2x32_depth:
 	VMOVUPS      (R9), Z4
@@ -2425,13 +2720,20 @@ tile2x32_store:
 
 tile2x32_end:
 tile2x16:
-	CMPQ   DX, $+16
-	JL     tile2x16_end
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	MOVQ   a_base+24(FP), R8
-	MOVQ   CX, R9
-	MOVQ   depth+88(FP), R10
+	CMPQ       DX, $+16
+	JL         tile2x16_end
+	MOVQ       AX, R8
+	MOVQ       cStride+96(FP), R9
+	SHLQ       $0x02, R9
+	VXORPS     Z0, Z0, Z0
+	PREFETCHT0 (R8)
+	ADDQ       R9, R8
+	VXORPS     Z1, Z1, Z1
+	PREFETCHT0 (R8)
+	ADDQ       R9, R8
+	MOVQ       a_base+24(FP), R8
+	MOVQ       CX, R9
+	MOVQ       depth+88(FP), R10
 
 tile2x16_depth:
 	VMOVUPS      (R9), Z2
@@ -2478,15 +2780,23 @@ below2:
 	JL   below1
 
 tile1x64:
-	CMPQ   DX, $+64
-	JL     tile1x64_end
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	MOVQ   a_base+24(FP), BX
-	MOVQ   CX, R8
-	MOVQ   depth+88(FP), R9
+	CMPQ       DX, $+64
+	JL         tile1x64_end
+	MOVQ       AX, BX
+	MOVQ       cStride+96(FP), R8
+	SHLQ       $0x02, R8
+	VXORPS     Z0, Z0, Z0
+	PREFETCHT0 (BX)
+	VXORPS     Z1, Z1, Z1
+	PREFETCHT0 64(BX)
+	VXORPS     Z2, Z2, Z2
+	PREFETCHT0 128(BX)
+	VXORPS     Z3, Z3, Z3
+	PREFETCHT0 192(BX)
+	ADDQ       R8, BX
+	MOVQ       a_base+24(FP), BX
+	MOVQ       CX, R8
+	MOVQ       depth+88(FP), R9
 
 tile1x64_depth:
 	VMOVUPS      (R8), Z4
@@ -2534,13 +2844,19 @@ tile1x64_store:
 
 tile1x64_end:
 tile1x32:
-	CMPQ   DX, $+32
-	JL     tile1x32_end
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	MOVQ   a_base+24(FP), BX
-	MOVQ   CX, R8
-	MOVQ   depth+88(FP), R9
+	CMPQ       DX, $+32
+	JL         tile1x32_end
+	MOVQ       AX, BX
+	MOVQ       cStride+96(FP), R8
+	SHLQ       $0x02, R8
+	VXORPS     Z0, Z0, Z0
+	PREFETCHT0 (BX)
+	VXORPS     Z1, Z1, Z1
+	PREFETCHT0 64(BX)
+	ADDQ       R8, BX
+	MOVQ       a_base+24(FP), BX
+	MOVQ       CX, R8
+	MOVQ       depth+88(FP), R9
 
 tile1x32_depth:
 	VMOVUPS      (R8), Z2
@@ -2578,12 +2894,17 @@ tile1x32_store:
 
 tile1x32_end:
 tile1x16:
-	CMPQ   DX, $+16
-	JL     tile1x16_end
-	VXORPS Z0, Z0, Z0
-	MOVQ   a_base+24(FP), BX
-	MOVQ   CX, R8
-	MOVQ   depth+88(FP), R9
+	CMPQ       DX, $+16
+	JL         tile1x16_end
+	MOVQ       AX, BX
+	MOVQ       cStride+96(FP), R8
+	SHLQ       $0x02, R8
+	VXORPS     Z0, Z0, Z0
+	PREFETCHT0 (BX)
+	ADDQ       R8, BX
+	MOVQ       a_base+24(FP), BX
+	MOVQ       CX, R8
+	MOVQ       depth+88(FP), R9
 
 tile1x16_depth:
 	VMOVUPS      (R8), Z1
@@ -2715,17 +3036,15 @@ next:
 	VADDPS      Z7, Z1, Z5
 	VSUBPS      Z7, Z5, Z6
 	VSUBPS      Z6, Z1, Z1
+	VPSLLD      $0x17, Z5, Z5
 	VMOVAPS     Z1, Z6
 	VFMADD213PS Z9, Z8, Z6
 	VFMADD213PS Z10, Z1, Z6
 	VFMADD213PS Z11, Z1, Z6
 	VFMADD213PS Z12, Z1, Z6
 	VFMADD213PS Z13, Z1, Z6
-	VPSLLD      $0x17, Z5, Z5
-	VPADDD      Z5, Z6, Z6
-	VADDPS      Z13, Z6, Z6
-	VDIVPS      Z6, Z13, Z6
-	VMULPS      Z6, Z0, Z0
+	VFMADD213PS Z13, Z5, Z6
+	VDIVPS      Z6, Z0, Z0
 	VMOVUPS     Z0, (AX)
 	ADDQ        $+64, AX
 	SUBQ        $+16, CX
@@ -2737,7 +3056,7 @@ constants:
 	VBROADCASTSS fbfb8aa3b_16<>+0(SB), Z2
 	VBROADCASTSS f41f00000_16<>+0(SB), Z3
 	VBROADCASTSS fc1f00000_16<>+0(SB), Z4
-	VBROADCASTSS f4b400000_16<>+0(SB), Z7
+	VBROADCASTSS f4b40007f_16<>+0(SB), Z7
 	VBROADCASTSS f3aad4281_16<>+0(SB), Z8
 	VBROADCASTSS f3c1e760b_16<>+0(SB), Z9
 	VBROADCASTSS f3d635d55_16<>+0(SB), Z10
@@ -2755,8 +3074,8 @@ GLOBL f41f00000_16<>(SB), RODATA|NOPTR, $4
 DATA fc1f00000_16<>+0(SB)/4, $0xc1f00000
 GLOBL fc1f00000_16<>(SB), RODATA|NOPTR, $4
 
-DATA f4b400000_16<>+0(SB)/4, $0x4b400000
-GLOBL f4b400000_16<>(SB), RODATA|NOPTR, $4
+DATA f4b40007f_16<>+0(SB)/4, $0x4b40007f
+GLOBL f4b40007f_16<>(SB), RODATA|NOPTR, $4
 
 DATA f3aad4281_16<>+0(SB)/4, $0x3aad4281
 GLOBL f3aad4281_16<>(SB), RODATA|NOPTR, $4
@@ -2794,15 +3113,14 @@ next:
 	VADDPS      Z7, Z1, Z5
 	VSUBPS      Z7, Z5, Z6
 	VSUBPS      Z6, Z1, Z1
+	VPSLLD      $0x17, Z5, Z5
 	VMOVAPS     Z1, Z6
 	VFMADD213PS Z9, Z8, Z6
 	VFMADD213PS Z10, Z1, Z6
 	VFMADD213PS Z11, Z1, Z6
 	VFMADD213PS Z12, Z1, Z6
 	VFMADD213PS Z13, Z1, Z6
-	VPSLLD      $0x17, Z5, Z5
-	VPADDD      Z5, Z6, Z6
-	VADDPS      Z13, Z6, Z6
+	VFMADD213PS Z13, Z5, Z6
 	VDIVPS      Z6, Z13, Z6
 	VMULPS      Z6, Z0, Z0
 	VMOVUPS     Z0, (AX)
@@ -2820,7 +3138,7 @@ constants:
 	VBROADCASTSS fbfb8aa3b_16<>+0(SB), Z2
 	VBROADCASTSS f41f00000_16<>+0(SB), Z3
 	VBROADCASTSS fc1f00000_16<>+0(SB), Z4
-	VBROADCASTSS f4b400000_16<>+0(SB), Z7
+	VBROADCASTSS f4b40007f_16<>+0(SB), Z7
 	VBROADCASTSS f3aad4281_16<>+0(SB), Z8
 	VBROADCASTSS f3c1e760b_16<>+0(SB), Z9
 	VBROADCASTSS f3d635d55_16<>+0(SB), Z10
@@ -2852,14 +3170,14 @@ next:
 	VADDPS       Z4, Z0, Z1
 	VSUBPS       Z4, Z1, Z12
 	VSUBPS       Z12, Z0, Z0
+	VPSLLD       $0x17, Z1, Z1
 	VMOVAPS      Z0, Z12
 	VFMADD213PS  Z6, Z5, Z12
 	VFMADD213PS  Z7, Z0, Z12
 	VFMADD213PS  Z8, Z0, Z12
 	VFMADD213PS  Z9, Z0, Z12
 	VFMADD213PS  Z10, Z0, Z12
-	VPSLLD       $0x17, Z1, Z1
-	VPADDD       Z1, Z12, Z12
+	VMULPS       Z1, Z12, Z12
 	VBROADCASTSS (AX), Z0
 	VMOVUPS      (BX), Z1
 	VMULPS       Z1, Z0, Z0
@@ -2913,7 +3231,7 @@ next:
 constants:
 	VBROADCASTSS f41f00000_16<>+0(SB), Z2
 	VBROADCASTSS fc1f00000_16<>+0(SB), Z3
-	VBROADCASTSS f4b400000_16<>+0(SB), Z4
+	VBROADCASTSS f4b40007f_16<>+0(SB), Z4
 	VBROADCASTSS f3aad4281_16<>+0(SB), Z5
 	VBROADCASTSS f3c1e760b_16<>+0(SB), Z6
 	VBROADCASTSS f3d635d55_16<>+0(SB), Z7

@@ -3,6 +3,7 @@ package model
 import (
 	G "gorgonia.org/gorgonia"
 
+	"diffuse/internal/kernel"
 	"diffuse/internal/plane"
 )
 
@@ -22,8 +23,14 @@ func (n *Network) NewLearner(weights, gradient []float32, points int) *Learner {
 		target: newBuffer(2, points), weight: newBuffer(1, points), loss: newBuffer(1, 1),
 		class: make([]int, points),
 	}
+	// The layers share their scratch space, so that a whole block stays in the second cache.
+	upstream, turned := newBuffer(n.Width, points), kernel.Alloc(points*kernel.Pad(n.Width))
 	for _, layer := range l.layers {
-		layer.gradient = &weightGradient{op: op{layer.name + " weight gradient", 2, wrap(layer.Matrix(gradient))}}
+		layer.upstream = upstream
+		layer.gradient = &weightGradient{
+			op:     op{layer.name + " weight gradient", 2, wrap(layer.Matrix(gradient))},
+			turned: kernel.RowMajor(turned, points, kernel.Pad(layer.Outputs)),
+		}
 	}
 	one := newActivations(0, 1)
 	loss := must(G.ApplyOp(&squaredError{op{"squared error", 3, l.loss}},

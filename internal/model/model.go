@@ -83,7 +83,7 @@ func New(o Options, classes int) *Network {
 			outputs = 2
 		}
 		stride := kernel.Pad(outputs)
-		if stride%256 == 0 {
+		if stride%128 == 0 {
 			stride += kernel.Line // or a column would fall on too few sets of the cache
 		}
 		n.Layers = append(n.Layers, Layer{inputs, outputs, n.Size, stride})

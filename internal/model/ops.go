@@ -11,8 +11,11 @@ type dense struct {
 	op
 	Layer
 	first, head bool
-	slope       []float32       // SiLU's derivative, kept only in a graph that has a backward half
-	gradient    *weightGradient // likewise
+
+	// Only a graph with a backward half has these.
+	slope    []float32 // SiLU's derivative
+	gradient *weightGradient
+	upstream *buffer // for ∂L/∂h; all layers share it, since each δ is made from it before the next can be
 }
 
 func (d *dense) Do(in ...G.Value) (G.Value, error) {
@@ -30,25 +33,25 @@ func (d *dense) DiffWRT(int) []bool { return []bool{true, !d.first} }
 func (d *dense) SymDiff(in G.Nodes, _, delta *G.Node) (G.Nodes, error) {
 	w, h, points := in[0], in[1], d.out.Cols
 	if !d.head {
-		d.slope = kernel.Alloc(d.Outputs * points)
-		delta = must(G.ApplyOp(&throughSiLU{op{d.name + " delta", 1, newBuffer(kernel.Pad(d.Outputs), points)}, d.slope}, delta))
+		padded := newBuffer(kernel.Pad(d.Outputs), points)
+		d.slope = padded.Data[:d.Outputs*points]
+		delta = must(G.ApplyOp(&throughSiLU{op{d.name + " delta", 1, padded}, d.slope}, delta))
 	}
-	d.gradient.turned = newBuffer(points, kernel.Pad(d.Outputs)).Matrix
 	gradients := G.Nodes{must(G.ApplyOp(d.gradient, h, delta)), nil}
 	if !d.first {
-		gradients[1] = must(G.ApplyOp(&inputGradient{op{d.name + " input gradient", 2, newBuffer(d.Inputs, points)}, d.Layer}, w, delta))
+		gradients[1] = must(G.ApplyOp(&inputGradient{op{d.name + " input gradient", 2, d.upstream}, d.Layer}, w, delta))
 	}
 	return gradients, nil
 }
 
-// throughSiLU multiplies a gradient by the slope. Like every δ, its result is padded with rows of zeros.
+// throughSiLU multiplies a gradient by the slope, in the slope's own buffer. Like every δ, that is padded with rows of zeros.
 type throughSiLU struct {
 	op
 	slope []float32
 }
 
 func (t *throughSiLU) Do(in ...G.Value) (G.Value, error) {
-	kernel.Multiply(t.out.Data[:len(t.slope)], matrixOf(in[0]).Data, t.slope)
+	kernel.Multiply(t.slope, matrixOf(in[0]).Data, t.slope)
 	return t.result(), nil
 }
 

@@ -105,12 +105,19 @@ type trainer struct {
 }
 
 // cut returns the points in a block and the number of lanes. A lane costs a pass over the weights,
-// so a batch that can afford it gives each lane 64 points or more.
+// so there are more than two only if each gets 64 points.
 func cut(batch int) (block, lanes int) {
-	if batch <= 32 {
-		return kernel.Line, kernel.Pad(batch) / kernel.Line
+	for lanes = maxLanes; lanes > 2 && batch < 64*lanes; {
+		lanes /= 2
 	}
-	return 32, min(maxLanes, max(2, batch/128*2))
+	lanes = min(lanes, kernel.Pad(batch)/kernel.Line)
+	// The largest block is best, unless it would be padded with more than a sixteenth of idle points.
+	for block = 64; block > kernel.Line; block -= kernel.Line {
+		if padded := (batch + lanes*block - 1) / (lanes * block) * lanes * block; padded-batch <= max(batch/16, lanes*kernel.Line-1) {
+			break
+		}
+	}
+	return block, lanes
 }
 
 func newTrainer(j Job, state *State) *trainer {

@@ -37,7 +37,6 @@ const (
 	div
 	least
 	most
-	addBits // adds the lanes as integers
 )
 
 // machine is what a routine may ask of a processor.
@@ -66,6 +65,7 @@ type machine interface {
 	load(dst vec, from mem)
 	broadcast(dst vec, from mem)
 	store(to mem, src vec)
+	prefetch(from mem)
 	do(o op, dst, a, b vec)
 	mulAdd(dst, a, b, c vec) // dst = a*b + c
 	sqrt(dst, a vec)

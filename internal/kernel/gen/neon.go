@@ -137,6 +137,7 @@ func (n *neon) load(dst vec, from mem) {
 	n.emit("FMOVQ %d(R%d), F%d", from.offset, n.indexed(from), dst)
 }
 func (n *neon) store(to mem, src vec)     { n.emit("FMOVQ F%d, %d(R%d)", src, to.offset, n.indexed(to)) }
+func (n *neon) prefetch(from mem)         { n.emit("PRFM %d(R%d), PLDL1KEEP", from.offset, n.indexed(from)) }
 func (n *neon) sqrt(dst, a vec)           { n.word("fsqrt", 0x6ea1f800, dst, a, 0) }
 func (n *neon) toExponent(dst, a vec)     { n.emit("VSHL $23, V%d.S4, V%d.S4", a, dst) }
 func (n *neon) storeQuad(to mem, src vec) { n.store(to, src) }
@@ -147,7 +148,7 @@ func (n *neon) do(o op, dst, a, b vec) {
 		opcode uint32
 	}{
 		add: {"fadd", 0x4e20d400}, sub: {"fsub", 0x4ea0d400}, mul: {"fmul", 0x6e20dc00}, div: {"fdiv", 0x6e20fc00},
-		least: {"fmin", 0x4ea0f400}, most: {"fmax", 0x4e20f400}, addBits: {"add", 0x4ea08400},
+		least: {"fmin", 0x4ea0f400}, most: {"fmax", 0x4e20f400},
 	}[o]
 	n.word(instruction.name, instruction.opcode, dst, a, b)
 }

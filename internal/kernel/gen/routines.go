@@ -104,9 +104,11 @@ func tile(m machine, name string, rows, width int, c, b, aRow, aCol, bStride reg
 			}
 		})
 	}
-	for _, sum := range sums {
-		m.zero(sum)
-	}
+	overC(func(sum vec, address mem) {
+		if m.zero(sum); address.offset%64 == 0 {
+			m.prefetch(address)
+		}
+	})
 
 	// An address reaches three rows of a, so six rows take two pointers.
 	a := []reg{m.argument("a")}
@@ -174,7 +176,8 @@ func multiply(m machine) {
 }
 
 // Adding 1.5·2²³ rounds a float32 to a whole number, which then stands in its low bits.
-const rounder = 3 << 22
+// With 127 more, those bits are the exponent of that power of two.
+const rounder = 3<<22 + 127
 
 // splitWhole leaves in x its distance from the nearest whole number, and returns that number plus rounder.
 func splitWhole(m machine, x vec) vec {
@@ -195,15 +198,13 @@ func polynomial(m machine, x vec, coefficients ...float32) vec {
 	return y
 }
 
-// exp2 returns 2^x within 3e-7, with x held to ±30 so that no denormal follows. It overwrites x.
-func exp2(m machine, x vec) vec {
+// exp2 returns two factors of 2^x, within 3e-7, with x held to ±30 so that no denormal follows. It overwrites x.
+func exp2(m machine, x vec) (fraction, power vec) {
 	m.do(least, x, x, m.constant(30))
 	m.do(most, x, x, m.constant(-30))
-	whole := splitWhole(m, x)
-	y := polynomial(m, x, 0.00132186722, 0.00967169832, 0.0555089302, 0.24022238, 0.693146884, 1)
-	m.toExponent(whole, whole)
-	m.do(addBits, y, y, whole)
-	return y
+	power = splitWhole(m, x)
+	m.toExponent(power, power)
+	return polynomial(m, x, 0.00132186722, 0.00967169832, 0.0555089302, 0.24022238, 0.693146884, 1), power
 }
 
 func silu(m machine, withSlope bool) {
@@ -214,16 +215,20 @@ func silu(m machine, withSlope bool) {
 	each(m, slices, func(p []mem) {
 		z, t := loaded(m, p[0]), m.vector()
 		m.do(mul, t, z, m.constant(-math.Log2E))
-		sigmoid := exp2(m, t)
-		m.do(add, sigmoid, sigmoid, m.constant(1))
-		m.do(div, sigmoid, m.constant(1), sigmoid)
+		inverse, power := exp2(m, t)
+		m.mulAdd(inverse, inverse, power, m.constant(1))
+		if !withSlope {
+			m.do(div, z, z, inverse)
+			m.store(p[0], z)
+			return
+		}
+		sigmoid := inverse
+		m.do(div, sigmoid, m.constant(1), inverse)
 		m.do(mul, z, z, sigmoid)
 		m.store(p[0], z)
-		if withSlope {
-			m.do(sub, t, m.constant(1), sigmoid)
-			m.mulAdd(t, t, z, sigmoid)
-			m.store(p[1], t)
-		}
+		m.do(sub, t, m.constant(1), sigmoid)
+		m.mulAdd(t, t, z, sigmoid)
+		m.store(p[1], t)
 	})
 }
 
@@ -236,7 +241,8 @@ func waves(m machine) {
 		return v
 	}
 	each(m, "sin cos x y variance", func(p []mem) {
-		fade := exp2(m, times(p[4], 2))
+		fade, power := exp2(m, times(p[4], 2))
+		m.do(mul, fade, fade, power)
 		turns, square := times(p[2], 0), times(p[3], 1)
 		m.do(add, turns, turns, square)
 		m.scope(func() { splitWhole(m, turns) })

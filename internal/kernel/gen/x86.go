@@ -161,6 +161,7 @@ func (x *x86) zero(dst vec)                { assembler.VXORPS(x.vecs[dst], x.vec
 func (x *x86) load(dst vec, from mem)      { assembler.VMOVUPS(x.address(from), x.vecs[dst]) }
 func (x *x86) broadcast(dst vec, from mem) { assembler.VBROADCASTSS(x.address(from), x.vecs[dst]) }
 func (x *x86) store(to mem, src vec)       { assembler.VMOVUPS(x.vecs[src], x.address(to)) }
+func (x *x86) prefetch(from mem)           { assembler.PREFETCHT0(x.address(from)) }
 func (x *x86) sqrt(dst, a vec)             { assembler.VSQRTPS(x.vecs[a], x.vecs[dst]) }
 func (x *x86) toExponent(dst, a vec)       { assembler.VPSLLD(operand.U8(23), x.vecs[a], x.vecs[dst]) }
 func (x *x86) storeQuad(to mem, src vec)   { x.store(to, src) }
@@ -168,7 +169,7 @@ func (x *x86) storeQuad(to mem, src vec)   { x.store(to, src) }
 func (x *x86) do(o op, dst, a, b vec) {
 	[]func(...operand.Op){
 		add: assembler.VADDPS, sub: assembler.VSUBPS, mul: assembler.VMULPS, div: assembler.VDIVPS,
-		least: assembler.VMINPS, most: assembler.VMAXPS, addBits: assembler.VPADDD,
+		least: assembler.VMINPS, most: assembler.VMAXPS,
 	}[o](x.vecs[b], x.vecs[a], x.vecs[dst])
 }
 
