@@ -29,6 +29,7 @@ type Request struct {
 	Source string   // a YAML file, a preset, a built-in dataset, a data file, or ""
 	YAML   bool     // a file whose extension says nothing is a config, not data
 	Sets   []string // each KEY=VALUE
+	Grid   []string // likewise, from a sweep's cell
 }
 
 // Resolved is a checked config that knows where its keys were set.
@@ -42,12 +43,17 @@ type Resolved struct {
 }
 
 // Load resolves a request. Later layers win: the defaults, the source, and each --set in turn.
+// A config that is well formed but fails its checks comes back along with the error.
 func Load(request Request) (*Resolved, error) {
 	r := &Resolved{}
 	if err := r.addSource(request); err != nil {
 		return nil, err
 	}
-	for _, set := range request.Sets {
+	for i, set := range slices.Concat(request.Sets, request.Grid) {
+		flag := "--set"
+		if i >= len(request.Sets) {
+			flag = "--grid"
+		}
 		key, value, found := strings.Cut(set, "=")
 		if key = strings.TrimSpace(key); !found || key == "" {
 			return nil, check.Usagef("--set %s: write KEY=VALUE, as in --set train.steps=2000", set)
@@ -55,7 +61,7 @@ func Load(request Request) (*Resolved, error) {
 		if value == "-" {
 			value = `"-"` // standard input, not an empty list
 		}
-		if err := r.add(&layer{source: "--set"}, []byte(value), key); err != nil {
+		if err := r.add(&layer{source: flag}, []byte(value), key); err != nil {
 			return nil, err
 		}
 	}
@@ -71,7 +77,7 @@ func Load(request Request) (*Resolved, error) {
 		}
 	}
 	if r.Built, err = r.Build(r.ScheduleFile); err != nil {
-		return nil, r.Explain(err)
+		return r, r.Explain(err)
 	}
 	return r, nil
 }

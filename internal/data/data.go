@@ -118,12 +118,12 @@ func (d *Dataset) IsTable() bool { return d.File != nil && d.File.Picture == nil
 // IsPicture reports whether the data is a picture.
 func (d *Dataset) IsPicture() bool { return d.File != nil && d.File.Picture != nil }
 
-// Rows returns a table's training rows, as they were read.
-func (d *Dataset) Rows() []plane.Point {
+// Rows returns a table's training rows, as they were read, and their classes.
+func (d *Dataset) Rows() (points []plane.Point, class []int) {
 	if r, ok := d.source.(*rows); ok {
-		return r.points
+		return r.part(0, len(r.points))
 	}
-	return nil
+	return nil, nil
 }
 
 // Held returns each held-out row once, with jitter, and whether rows are held out at all.

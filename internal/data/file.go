@@ -48,11 +48,7 @@ func NamesPicture(path string) bool {
 
 // Part returns a range of the rows, and their classes.
 func (f *File) Part(from, to int) (points []plane.Point, class []int) {
-	all := rows{f.Points, f.Labels}
-	for i := from; i < to; i++ {
-		class = append(class, all.label(i))
-	}
-	return f.Points[from:to], class
+	return (&rows{f.Points, f.Labels}).part(from, to)
 }
 
 // OfClass returns the points with the given label.
@@ -66,6 +62,7 @@ type Hints struct {
 	Columns [][]string // pairs, the likeliest first
 	Where   string
 	Label   []string // likewise
+	Lenient bool     // a hinted label that cannot serve as a class is dropped, not refused
 }
 
 // Read reads o.File, or standard input for "-".

@@ -82,6 +82,7 @@ func decodeTable(in io.Reader, name string, o Options, hints Hints) (*File, erro
 	if err != nil {
 		return nil, err
 	}
+	lenient := hints.Lenient && o.Label == ""
 	o = hints.fill(o, rows)
 	_, value, _ := strings.Cut(o.Where, "=")
 	l, err := findLayout(rows, name, o)
@@ -103,8 +104,18 @@ func decodeTable(in io.Reader, name string, o Options, hints Hints) (*File, erro
 				continue
 			}
 		}
-		if err := f.addRow(rows, l, classes); err != nil {
+		x, errX := rows.Number(l.point[0])
+		y, errY := rows.Number(l.point[1])
+		if err := cmp.Or(errX, errY); err != nil {
 			return nil, err
+		}
+		if !f.add(plane.XY(x, y)) || l.label < 0 {
+			continue
+		}
+		if err := f.addLabel(rows, l.label, classes); err != nil && !lenient {
+			return nil, err
+		} else if err != nil {
+			l.label, f.Labels, classes = -1, nil, nil
 		}
 	}
 	switch {
@@ -119,13 +130,8 @@ func decodeTable(in io.Reader, name string, o Options, hints Hints) (*File, erro
 	return f, nil
 }
 
-func (f *File) addRow(rows *table.Reader, l layout, classes map[string]int16) error {
-	x, errX := rows.Number(l.point[0])
-	y, errY := rows.Number(l.point[1])
-	if err := cmp.Or(errX, errY); err != nil || !f.add(plane.XY(x, y)) || l.label < 0 {
-		return err
-	}
-	label, err := rows.Text(l.label)
+func (f *File) addLabel(rows *table.Reader, column int, classes map[string]int16) error {
+	label, err := rows.Text(column)
 	if err != nil {
 		return err
 	}
@@ -133,9 +139,9 @@ func (f *File) addRow(rows *table.Reader, l layout, classes map[string]int16) er
 	switch {
 	case known:
 	case len(label) == 0:
-		return rows.Errorf("column %s: the label is empty; fill it in, or remove the row", rows.Title(l.label))
+		return rows.Errorf("column %s: the label is empty; fill it in, or remove the row", rows.Title(column))
 	case len(classes) == MaxClasses:
-		return rows.Errorf("column %s has more classes than the limit of 1,000", rows.Title(l.label))
+		return rows.Errorf("column %s has more classes than the limit of 1,000", rows.Title(column))
 	default:
 		class = int16(len(classes))
 		classes[string(label)] = class

@@ -83,6 +83,14 @@ func (r *rows) label(i int) int {
 	return int(r.labels[i])
 }
 
+func (r *rows) part(from, to int) (points []plane.Point, class []int) {
+	class = make([]int, to-from)
+	for i := range class {
+		class[i] = r.label(from + i)
+	}
+	return r.points[from:to], class
+}
+
 func (r *rows) draw(s *random.Stream) (plane.Point, int) {
 	i := s.IntN(len(r.points))
 	return r.points[i], r.label(i)

@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"errors"
 	"math"
 
 	"gonum.org/v1/gonum/floats"
@@ -22,6 +23,14 @@ func (b Bound) Total() []float64 {
 	total := floats.AddTo(make([]float64, len(b.Prior)), b.Prior, b.Diffusion)
 	floats.Add(total, b.Reconstruction)
 	return total
+}
+
+// NoBound returns why a schedule gives no ELBO, or nil.
+func NoBound(s *schedule.Schedule) error {
+	if s.Eta == 0 && s.T() > 1 {
+		return errors.New("the ELBO is infinite at schedule.eta 0")
+	}
+	return nil
 }
 
 // Errors returns ‖x₀ − x̂₀‖² for each point, after fresh noise at a level.

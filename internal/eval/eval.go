@@ -53,7 +53,8 @@ func (j Job) realPoints() (kind string, points []plane.Point) {
 	case holdsOut:
 		kind, points = "holdout", held
 	case j.Data.IsTable() && j.Data.Jitter == 0:
-		kind, points = "training", j.Data.Rows()
+		kind = "training"
+		points, _ = j.Data.Rows()
 	default:
 		if kind = "fresh"; j.Data.IsTable() {
 			kind = "training"
@@ -102,7 +103,8 @@ func (j Job) countSeen() (seen int) {
 	for _, p := range j.File {
 		copies[p]++
 	}
-	for _, p := range j.Data.Rows() {
+	rows, _ := j.Data.Rows()
+	for _, p := range rows {
 		seen += copies[p]
 		delete(copies, p)
 	}
@@ -110,9 +112,6 @@ func (j Job) countSeen() (seen int) {
 }
 
 func (j Job) bound(r *Report, x0 []plane.Point) {
-	if j.NoBound == nil && j.Schedule.Eta == 0 && j.Schedule.T() > 1 {
-		j.NoBound = errors.New("infinite at schedule.eta 0")
-	}
 	if j.NoBound != nil {
 		r.null(j.NoBound, NELBO, NELBOStderr, Prior, Diffusion, Reconstruction, NELBOExact)
 		return
@@ -151,7 +150,7 @@ func (j Job) ode(r *Report, x0 []plane.Point) {
 		r.null(j.NoODE, NLLMean, NLLStderr, KL, KLStderr)
 		return
 	}
-	nll := NLL(j.Denoiser, j.Schedule, x0, FineStep, j.Workers)
+	nll := NLL(j.Denoiser, j.Schedule, x0, j.Schedule.Levels[1], FineStep, j.Workers)
 	r.setMean(NLLMean, nll, area)
 	if noDensity != nil {
 		r.null(noDensity, KL, KLStderr)

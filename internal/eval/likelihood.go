@@ -25,8 +25,9 @@ func NoODE(s *schedule.Schedule) error {
 }
 
 // NLL returns −log p(x₀) in model space, under the probability-flow ODE dy/dλ = y − x̂₀ with y = x/α (Song et al. 2021).
-func NLL(maker denoise.Maker, s *schedule.Schedule, x0 []plane.Point, step float64, workers int) []float64 {
-	first, last := s.Levels[1], s.Levels[s.T()]
+// The ODE starts at the level first: the schedule's lowest, or a higher one for the density blurred by that noise.
+func NLL(maker denoise.Maker, s *schedule.Schedule, x0 []plane.Point, first schedule.Level, step float64, workers int) []float64 {
+	last := s.Levels[s.T()]
 	if last.Alpha == 0 {
 		last = s.Levels[s.T()-1]
 	}

@@ -45,9 +45,6 @@ var KeyNames = strings.Fields(`nelbo nelbo_stderr prior diffusion reconstruction
 
 func (k Key) String() string { return KeyNames[k] }
 
-// HigherIsBetter says which way a measure should go.
-func (k Key) HigherIsBetter() bool { return k == Precision || k == Recall }
-
 // Measure is a number, or the reason that there is none.
 type Measure struct {
 	Value float64 `json:",omitempty"`

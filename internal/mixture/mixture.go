@@ -106,6 +106,16 @@ func (m Mixture) Only(class int) Mixture {
 	return slices.DeleteFunc(slices.Clone(m), func(c Component) bool { return c.Class != class })
 }
 
+// Finest returns about the std of the narrowest component, in its narrowest direction.
+func (m Mixture) Finest() float64 {
+	finest := math.Inf(1)
+	for _, c := range m {
+		width := max(min(c.Half.X, c.Half.Y), math.Sqrt(c.Cov.Determinant()/max(c.Cov.XX, c.Cov.YY, 1e-300)))
+		finest = min(finest, width)
+	}
+	return finest
+}
+
 // HasDensity reports whether every component covers an area.
 func (m Mixture) HasDensity() bool {
 	return !slices.ContainsFunc(m, func(c Component) bool { return !c.isBox() && c.Cov.Determinant() == 0 })

@@ -67,11 +67,7 @@ func readSetup(a *archive, dir string) (s *Setup, h header, err error) {
 			return nil, h, fmt.Errorf("the run's copy of its schedule, %s, is lost or changed", h.ScheduleCopy)
 		}
 	}
-	built, err := c.Build(scheduleFile)
-	if err == nil {
-		s, err = newSetup(c, file, built, scheduleFile)
-	}
-	if err != nil {
+	if s, err = NewSetup(c, file, scheduleFile); err != nil {
 		return nil, h, fmt.Errorf("its config is not valid: %s", err.Error())
 	}
 	if h.Step < 0 || h.Step > c.Train.Steps || !(min(units.Std.X, units.Std.Y) > 0) {
@@ -127,6 +123,9 @@ type dataHeader struct {
 	Classes []string    `json:"classes"`
 	Size    plane.Point `json:"size,omitzero"`
 }
+
+// Fingerprint is a short name for the content of a data file.
+func Fingerprint(f *data.File) string { return fingerprint(dataCopy(f).content) }
 
 func dataCopy(f *data.File) *archive {
 	a, h := newArchive(), dataHeader{Columns: f.Columns, Classes: f.Classes}

@@ -41,11 +41,16 @@ func ReadData(c config.Config) (*data.File, error) {
 
 // Prepare joins a config and what ReadData gave for it.
 func Prepare(c *config.Resolved, file *data.File) (*Setup, error) {
-	s, err := newSetup(c.Config, file, c.Built, c.ScheduleFile)
+	s, err := NewSetup(c.Config, file, c.ScheduleFile)
 	return s, c.Explain(err)
 }
 
-func newSetup(c config.Config, file *data.File, built *schedule.Schedule, scheduleFile []byte) (*Setup, error) {
+// NewSetup is Prepare for a config that does not know where its keys were set.
+func NewSetup(c config.Config, file *data.File, scheduleFile []byte) (*Setup, error) {
+	built, err := c.Build(scheduleFile)
+	if err != nil {
+		return nil, err
+	}
 	dataset, err := data.New(c.Data, file, c.Seed)
 	if err != nil {
 		return nil, err
@@ -70,6 +75,9 @@ func (s *Setup) Notes() []string {
 	return notes
 }
 
+// TitleDot parts the words of a title.
+const TitleDot = " · "
+
 // Title names the dataset, the parameterization, the loss and the schedule.
 func (s *Setup) Title() string {
 	c, scheduleName := s.Config, s.Config.Schedule.Name
@@ -80,7 +88,7 @@ func (s *Setup) Title() string {
 	if c.Model.Skip {
 		predicts += " with skip"
 	}
-	return strings.Join([]string{s.Data.Name, predicts, c.Objective.Loss + " loss", scheduleName + " schedule"}, " · ")
+	return strings.Join([]string{s.Data.Name, predicts, c.Objective.Loss + " loss", scheduleName + " schedule"}, TitleDot)
 }
 
 func (s *Setup) job() train.Job {

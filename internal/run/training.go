@@ -3,7 +3,6 @@ package run
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -80,8 +79,18 @@ type Pace struct {
 	Progress        func(train.Report)
 }
 
-// ErrDiverged marks a training that stopped being finite.
-var ErrDiverged = errors.New("training diverged")
+// Diverged is the error of a training that stopped being finite.
+type Diverged struct {
+	Cause string
+	Saved int // the step of the last checkpoint, or −1
+}
+
+func (d Diverged) Error() string {
+	if d.Saved < 0 {
+		return d.Cause + ". It had no checkpoint yet"
+	}
+	return fmt.Sprintf("%s. The checkpoint of step %d is kept", d.Cause, d.Saved)
+}
 
 // Run trains to the end. If ctx ends first, it writes a checkpoint and returns ctx's error.
 func (t *Training) Run(ctx context.Context, pace Pace) (*Run, error) {
@@ -128,11 +137,7 @@ func (t *Training) diverged() error {
 	if !t.Config.Data.Normalize {
 		cure += ", or turn data.normalize on"
 	}
-	kept := "It had no checkpoint yet"
-	if t.saved >= 0 {
-		kept = fmt.Sprintf("The checkpoint of step %d is kept", t.saved)
-	}
-	return fmt.Errorf("%w: the loss is not finite at step %d; %s. %s", ErrDiverged, t.state.Step, cure, kept)
+	return Diverged{fmt.Sprintf("training diverged: the loss is not finite at step %d; %s", t.state.Step, cure), t.saved}
 }
 
 // snapshotSteps crowds the snapshots at the start, where the samples change fastest. The last is at the end.

@@ -106,7 +106,7 @@ type Prediction struct{ X0, Eps, V, Score plane.Point }
 
 // Predict denoises points of the data's units at step t.
 func (m *Model) Predict(points []plane.Point, t, workers int) ([]Prediction, error) {
-	if err := m.Unanswerable(); err != nil {
+	if err := m.unanswerable(); err != nil {
 		return nil, check.Usagef("%w", err)
 	}
 	level, units := m.Schedule.Levels[t], m.Data.Units
@@ -151,26 +151,29 @@ func (m *Model) Truth() (mixture.Mixture, error) {
 	return m.Real.Mixture(data.CheapExact)
 }
 
-// Unanswerable returns why the Denoiser cannot be trusted with points that have no class, or nil.
-func (m *Model) Unanswerable() error {
+// unanswerable returns why the Denoiser cannot be trusted with points that have no class, or nil.
+func (m *Model) unanswerable() error {
 	if m.Config.Model.Conditional && m.Config.Train.LabelDropout == 0 && m.Use.Class == nil && !m.Use.Exact {
 		return errors.New("with train.label_dropout 0 the network never learned to do without a class; give --class")
 	}
 	return nil
 }
 
+// NoBound returns why the model has no ELBO, or nil.
+func (m *Model) NoBound() error { return cmp.Or(m.unanswerable(), eval.NoBound(m.Schedule)) }
+
 // NoODE returns why the model has no ODE likelihood, or nil.
 func (m *Model) NoODE() error {
 	if m.Config.Objective.Parameterization == objective.Mean && !m.Use.Exact {
 		return errors.New("the mean parameterization is defined at whole steps only, so it has no ODE")
 	}
-	return cmp.Or(m.Unanswerable(), eval.NoODE(m.Schedule))
+	return cmp.Or(m.unanswerable(), eval.NoODE(m.Schedule))
 }
 
 // Evaluation returns the job that scores the model on n points.
 func (m *Model) Evaluation(n, workers int) eval.Job {
 	j := eval.Job{
-		Data: m.Real, Schedule: m.Schedule, Denoiser: m.Denoiser, NoBound: m.Unanswerable(), NoODE: m.NoODE(),
+		Data: m.Real, Schedule: m.Schedule, Denoiser: m.Denoiser, NoBound: m.NoBound(), NoODE: m.NoODE(),
 		N: n, Seed: m.Use.Seed, Workers: workers,
 	}
 	j.Truth, j.NoTruth = m.Truth()

@@ -1,0 +1,169 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"regexp"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"diffuse/internal/check"
+	"diffuse/internal/config"
+	"diffuse/internal/run"
+	"diffuse/internal/sample"
+)
+
+// configFlags are CONFIG in the usage lines: a source, and settings on top of it.
+type configFlags struct {
+	source string
+	sets   []string
+}
+
+func addConfigFlags(cmd *cobra.Command) *configFlags {
+	f := &configFlags{}
+	cmd.Args, cmd.ValidArgsFunction = cobra.MaximumNArgs(1), completeSource
+	cmd.Flags().StringVarP(&f.source, "config", "c", "", "the `SOURCE`: a YAML file, a preset, a built-in dataset or a data file")
+	cmd.Flags().StringArrayVar(&f.sets, "set", nil, "change a setting, as `KEY=VALUE` with the value in YAML; repeatable")
+	complete(cmd, "config", completeSource)
+	complete(cmd, "set", completeSetting)
+	return f
+}
+
+func (f *configFlags) request(args []string) (config.Request, error) {
+	if len(args) == 0 {
+		return config.Request{Source: f.source, YAML: true, Sets: f.sets}, nil
+	}
+	if f.source != "" {
+		return config.Request{}, check.Usagef("give one source, not both %s and --config %s", args[0], f.source)
+	}
+	return config.Request{Source: args[0], Sets: f.sets}, nil
+}
+
+func (f *configFlags) load(args []string) (*config.Resolved, error) {
+	request, err := f.request(args)
+	if err != nil {
+		return nil, err
+	}
+	return config.Load(request)
+}
+
+// prepare reads the data of a config, and says what it read.
+func prepare(c *config.Resolved) (*run.Setup, error) {
+	file, err := run.ReadData(c.Config)
+	if err != nil {
+		return nil, err
+	}
+	if file != nil {
+		note("read %s: %s", c.Data.Title(), file.Summary())
+	}
+	return run.Prepare(c, file)
+}
+
+// useFlags are SAMPLER in the usage lines.
+type useFlags struct {
+	cmd            *cobra.Command
+	sampler, class string
+	steps, seed    int
+	eta, guidance  float64
+	exact          bool
+}
+
+func addDenoiserFlags(cmd *cobra.Command) *useFlags {
+	f, flags := &useFlags{cmd: cmd}, cmd.Flags()
+	cmd.Args = cobra.MaximumNArgs(1)
+	flags.BoolVar(&f.exact, "exact", false, "put the dataset's exact denoiser in the network's place")
+	flags.StringVar(&f.class, "class", "", "use this class of a conditional run")
+	flags.Float64Var(&f.guidance, "guidance", 0, "strength of classifier-free guidance; 1 is the plain conditional model (default: the run's)")
+	return f
+}
+
+func addSamplerFlags(cmd *cobra.Command) *useFlags {
+	f, flags := addDenoiserFlags(cmd), cmd.Flags()
+	flags.StringVar(&f.sampler, "sampler", "", strings.Join(sample.Samplers.Names(), ", ")+" (default: the run's)")
+	flags.IntVar(&f.steps, "steps", 0, "number of sampler steps, at most T (default: the run's, else 100)")
+	flags.Float64Var(&f.eta, "eta", 0, "fresh noise in each step, from 0 to 1 (default: 0 for ddim, else 1)")
+	flags.IntVar(&f.seed, "seed", 0, "seed of the draws (default: the run's)")
+	complete(cmd, "sampler", completeChoices(sample.Samplers))
+	return f
+}
+
+// refuse returns a usage error if any of the flags was given.
+func refuse(cmd *cobra.Command, why string, flags ...string) error {
+	for _, name := range flags {
+		if cmd.Flags().Changed(name) {
+			return check.Usagef("--%s has no meaning %s; drop it", name, why)
+		}
+	}
+	return nil
+}
+
+func override[T any](cmd *cobra.Command, flag string, setting *T, value T) {
+	if cmd.Flags().Changed(flag) {
+		*setting = value
+	}
+}
+
+// apply returns the run's model under the flags.
+func (f *useFlags) apply(r *run.Run) (*run.Model, error) {
+	u := r.DefaultUse()
+	u.Exact = f.exact
+	override(f.cmd, "sampler", &u.Sampler, f.sampler)
+	override(f.cmd, "steps", &u.Steps, &f.steps)
+	override(f.cmd, "eta", &u.Eta, &f.eta)
+	override(f.cmd, "guidance", &u.Guidance, f.guidance)
+	override(f.cmd, "seed", &u.Seed, f.seed)
+	override(f.cmd, "class", &u.Class, &f.class)
+	m, err := r.Model(u)
+	if problem, ok := errors.AsType[*check.Problem](err); ok {
+		return nil, check.Usagef("--%s: %s", strings.TrimPrefix(problem.Key, "sample."), problem.Text)
+	}
+	if u.Sampler == "heun" {
+		err = cmp.Or(err, refuse(f.cmd, "for heun, which adds no noise", "eta"))
+	}
+	if !r.Config.Model.Conditional {
+		err = cmp.Or(err, refuse(f.cmd, "for a run that is not conditional", "guidance"))
+	}
+	return m, cmp.Or(err, check.That(u.Seed >= 0, "--seed", "%d is out of range; use 0 or more", u.Seed))
+}
+
+// open opens the run of the arguments, or the newest, under the flags.
+func (f *useFlags) open(args []string) (*run.Model, error) {
+	dir, err := runDir(args)
+	if err != nil {
+		return nil, err
+	}
+	r, err := run.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	switch {
+	case f.exact:
+	case !r.Finished():
+		note("warning: %s is unfinished, at step %d of %d; finish it with: diffuse train --resume %s", dir, r.Step, r.Config.Train.Steps, quote(dir))
+	case r.Step == 0:
+		note("warning: %s was trained for 0 steps; --exact needs no training", dir)
+	}
+	return f.apply(r)
+}
+
+func runDir(args []string) (string, error) {
+	if len(args) > 0 {
+		return args[0], nil
+	}
+	dir, err := run.Newest()
+	if err == nil {
+		note("using %s, the newest run", dir)
+	}
+	return dir, err
+}
+
+var plainWord = regexp.MustCompile(`^[\w./\\:=+-]+$`)
+
+// quote makes a path one word of a command that the user may copy.
+func quote(path string) string {
+	if plainWord.MatchString(path) {
+		return path
+	}
+	return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
+}

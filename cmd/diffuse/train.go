@@ -1,0 +1,120 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"diffuse/internal/check"
+	"diffuse/internal/run"
+	"diffuse/internal/train"
+)
+
+func trainCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "train [SOURCE]",
+		Short: "Train a model, and draw its overview",
+		Long: `Train a model into a run folder, draw overview.png there, and print the folder.
+SOURCE is a YAML file, a preset, a built-in dataset, or a data file: a table, NPY, PNG or JPEG.
+Ctrl-C saves a checkpoint, and --resume ends with the same model as if it had never stopped.`,
+		Example: `  diffuse train --config configs/moons.yaml
+  diffuse train spirals --set objective.parameterization=eps --set train.steps=5000
+  diffuse train points.csv --set data.jitter=0.1
+  diffuse train --resume runs/moons`,
+	}
+	source, flags := addConfigFlags(cmd), cmd.Flags()
+	out := flags.StringP("out", "o", "", "the run's `DIR` (default: the first free of runs/NAME, runs/NAME-2, …)")
+	force := flags.Bool("force", false, "replace a run that is already in --out")
+	noPlot := flags.Bool("no-plot", false, "do not draw overview.png")
+	resume := flags.String("resume", "", "go on with the `RUN` in this folder, from its checkpoint")
+	every := flags.Duration("checkpoint-every", 3*time.Second, "time between checkpoints")
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		var t *run.Training
+		switch {
+		case !flags.Changed("resume"):
+			t, err = startTraining(source, args, *out, *force)
+		case len(args) > 0 || refuse(cmd, "", "config", "set", "out", "force") != nil:
+			err = check.Usagef("a resumed run takes no change of config or folder; give --resume alone, or start a new run")
+		default:
+			t, err = resumeTraining(*resume)
+		}
+		if err != nil {
+			return err
+		}
+		defer t.Close()
+		r, err := runTraining(cmd.Context(), t, *every)
+		if err != nil {
+			return err
+		}
+		if !*noPlot {
+			if err := drawOverview(r, filepath.Join(r.Dir, run.OverviewFile)); err != nil {
+				return fmt.Errorf("%s is trained, but has no overview: %w", r.Dir, err)
+			}
+		}
+		_, err = fmt.Println(r.Dir)
+		return err
+	}
+	return cmd
+}
+
+func startTraining(source *configFlags, args []string, out string, force bool) (*run.Training, error) {
+	c, err := source.load(args)
+	if err != nil {
+		return nil, err
+	}
+	setup, err := prepare(c)
+	if err != nil {
+		return nil, err
+	}
+	var folder *run.Folder
+	if out == "" {
+		folder, err = run.ClaimFree(c.Name)
+	} else {
+		folder, err = run.Claim(out, force)
+	}
+	if err != nil {
+		return nil, err
+	}
+	notes(setup.Notes())
+	return run.Start(setup, folder)
+}
+
+func resumeTraining(dir string) (*run.Training, error) {
+	if err := run.Present(dir); err != nil {
+		return nil, err
+	}
+	folder, err := run.Lock(dir)
+	if err != nil {
+		return nil, err
+	}
+	t, err := run.Resume(folder)
+	if err == nil {
+		note("resuming at step %d of %d", t.Step(), t.Config.Train.Steps)
+	}
+	return t, err
+}
+
+func runTraining(ctx context.Context, t *run.Training, checkpointEvery time.Duration) (*run.Run, error) {
+	note("training %s (%d weights) in %s", t.Title(), t.Network.Count(), t.Dir)
+	first, total := t.Step(), t.Config.Train.Steps
+	bar, loss := newProgress(first, total), 0.0
+	saving.Store(true)
+	r, err := t.Run(ctx, run.Pace{Workers: workers(), CheckpointEvery: checkpointEvery, Progress: func(r train.Report) {
+		loss += (r.Loss - loss) / float64(min(r.Step-first, 100))
+		if bar.due() {
+			bar.show(r.Step, fmt.Sprintf("step %d/%d, loss %.4g", r.Step, total, loss))
+		}
+	}})
+	saving.Store(false)
+	bar.close()
+	if errors.Is(err, context.Canceled) {
+		note("stopped at step %d of %d; go on with: diffuse train --resume %s", t.Step(), total, quote(t.Dir))
+	} else if err == nil && total > first {
+		note("trained %d steps in %.1f s, to a loss of %.4g", total-first, time.Since(bar.start).Seconds(), loss)
+	}
+	return r, err
+}

@@ -1,0 +1,196 @@
+package view
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"diffuse/internal/check"
+	"diffuse/internal/denoise"
+	"diffuse/internal/eval"
+	"diffuse/internal/figure"
+	"diffuse/internal/mixture"
+	"diffuse/internal/objective"
+	"diffuse/internal/parallel"
+	"diffuse/internal/plane"
+	"diffuse/internal/random"
+	"diffuse/internal/run"
+	"diffuse/internal/schedule"
+)
+
+// overlay is a figure of charts on which each model has a colour.
+type overlay struct {
+	*figure.Figure
+	labels []string // nil for one model
+}
+
+func (r Request) overlay(charts ...*figure.Chart) overlay {
+	o := overlay{Figure: &figure.Figure{}}
+	for _, chart := range charts {
+		o.Panels = append(o.Panels, figure.Panel{Chart: chart})
+	}
+	if len(r.Models) > 1 {
+		o.labels = r.labels()
+	}
+	for i, label := range o.labels {
+		o.Legend = append(o.Legend, figure.Entry{Name: label, Color: figure.Color(i)})
+	}
+	return o
+}
+
+// add puts a curve of model i on a panel. Alone, the model's curves have their own colours;
+// among others they have the model's, and the legend tells them apart by their stroke.
+func (o overlay) add(panel, i int, curve figure.Curve, legend string) {
+	entry := figure.Entry{Name: legend, Color: curve.Color, Stroke: curve.Stroke}
+	if o.labels != nil {
+		if curve.Color, entry.Color = figure.Color(i), figure.Grey; curve.Name != "" {
+			curve.Name += " (" + o.labels[i] + ")"
+		}
+	}
+	if legend != "" && !slices.Contains(o.Legend, entry) {
+		o.Legend = append(o.Legend, entry)
+	}
+	o.Panels[panel].Chart.Curves = append(o.Panels[panel].Chart.Curves, curve)
+}
+
+// smoothed is a centred moving average. It narrows at the start, where the loss falls fast.
+func smoothed(values []float64) []float64 {
+	means := make([]float64, len(values))
+	for i := range values {
+		reach := min(len(values)/50, i/4)
+		means[i] = stat.Mean(values[i-reach:min(i+reach+1, len(values))], nil)
+	}
+	return means
+}
+
+func loss(r Request) (*figure.Figure, error) {
+	chart := &figure.Chart{X: "step", Y: "loss"}
+	o, all := r.overlay(chart), []float64(nil)
+	for i, m := range r.Models {
+		steps, losses, err := m.Losses()
+		if err != nil {
+			return nil, err
+		}
+		o.add(0, i, figure.Curve{Name: "loss", X: steps, Y: losses, Color: figure.Blue, Stroke: figure.Faint}, "raw")
+		o.add(0, i, figure.Curve{Name: "smoothed", X: steps, Y: smoothed(losses), Color: figure.Blue}, "smoothed")
+		if all = append(all, losses...); m.Config.Objective != r.Models[0].Config.Objective {
+			o.Caption = []string{"Different objectives have different losses, so a lower curve need not be a better model; diffuse eval tells."}
+		}
+	}
+	if all == nil {
+		o.Panels[0].Message = "no training steps"
+	} else {
+		chart.LogY = floats.Max(all) > 5*floats.Min(all) && floats.Min(all) > 0
+	}
+	return o.Figure, nil
+}
+
+// overSteps is the curve of f over t = 1..T.
+func overSteps(name string, s *schedule.Schedule, f func(t int) float64) figure.Curve {
+	curve := figure.Curve{Name: name}
+	for t := 1; t <= s.T(); t++ {
+		curve.X, curve.Y = append(curve.X, float64(t)), append(curve.Y, f(t))
+	}
+	return curve
+}
+
+func schedules(r Request) (*figure.Figure, error) {
+	o := r.overlay(&figure.Chart{X: "t"}, &figure.Chart{X: "t", Y: "log SNR"})
+	for i, m := range r.Models {
+		s := m.Schedule
+		for k, line := range []struct {
+			name, legend string
+			stroke       figure.Stroke
+			f            func(t int) float64
+		}{
+			{"alpha", "α, the signal", figure.Solid, func(t int) float64 { return s.Levels[t].Alpha }},
+			{"sigma", "σ, the noise", figure.Dashed, func(t int) float64 { return s.Levels[t].Sigma }},
+			{"gamma", "γ, the noise of a reverse step", figure.Dotted, func(t int) float64 { return s.Step(t).Gamma }},
+			{"log_snr", "", figure.Solid, func(t int) float64 { return math.Log(s.Levels[t].SNR()) }},
+		} {
+			curve := overSteps(line.name, s, line.f)
+			if curve.Color, curve.Stroke = figure.Color(k), line.stroke; k == 3 {
+				curve.Color = figure.Ink
+			}
+			o.add(k/3, i, curve, line.legend)
+		}
+	}
+	return o.Figure, nil
+}
+
+func weights(r Request) (*figure.Figure, error) {
+	s, own := r.Models[0].Schedule, r.Models[0].Config.Objective
+	o := r.overlay(&figure.Chart{X: "t", Y: "weight on the squared error of x₀", LogY: true})
+	losses, trained := []string{"elbo", "simple-x0", "simple-eps", "simple-v"}, own.Loss
+	if trained == "simple" {
+		trained += "-" + string(own.Parameterization)
+	}
+	if !slices.Contains(losses, trained) {
+		losses = append(losses, trained)
+	}
+	for i, name := range losses {
+		curve := overSteps(name, s, func(t int) float64 { return objective.Options{Loss: name, SNRCap: own.SNRCap}.Weight(s, t) })
+		if slices.ContainsFunc(curve.Y, func(w float64) bool { return w == 0 || math.IsInf(w, 0) }) {
+			o.Caption = append(o.Caption, "The weight of "+name+" is left out where it is 0 or infinite.")
+		}
+		if curve.Color, curve.Stroke = figure.Color(i), figure.Dashed; name == trained {
+			curve.Stroke, name = figure.Solid, name+" (this run)"
+		}
+		o.add(0, 0, curve, name)
+	}
+	return o.Figure, nil
+}
+
+// terms returns L_t at some 200 steps, with the same points and the same noise at each, so the curve is smooth.
+func (r Request) terms(m *run.Model, maker denoise.Maker, name string) figure.Curve {
+	s, curve := m.Schedule, figure.Curve{Name: name}
+	for t := 1; t <= s.T(); t++ {
+		if t <= 20 || t == s.T() || t%((s.T()+199)/200) == 0 {
+			curve.X = append(curve.X, float64(t))
+		}
+	}
+	points, _ := m.Real.Draws(cmp.Or(r.Points, 3000), random.New(m.Use.Seed, random.Figure))
+	x0 := plane.Map(points, m.Data.Units.ToModel)
+	curve.Y = make([]float64, len(curve.X))
+	parallel.Blocks(r.Workers, len(curve.X), 1, func() func(i, _ int) {
+		d := maker()
+		return func(i, _ int) {
+			t := int(curve.X[i])
+			curve.Y[i] = s.Omega(t) * stat.Mean(eval.Errors(d, x0, s.Levels[t], random.New(m.Use.Seed, random.ELBO)), nil)
+		}
+	})
+	return curve
+}
+
+func elbo(r Request) (*figure.Figure, error) {
+	excess := &figure.Chart{X: "t", Y: "nats above the exact denoiser"}
+	o := r.overlay(&figure.Chart{X: "t", Y: "the term of step t, in nats", LogY: true}, excess)
+	for i, m := range r.Models {
+		if err := m.NoBound(); err != nil {
+			return nil, check.Usagef("%s has no ELBO: %w", m.Dir, err)
+		}
+		own := r.terms(m, m.Denoiser, "model")
+		own.Color = figure.Blue
+		o.add(0, i, own, "the model")
+		truth, err := m.Truth()
+		if err != nil {
+			o.Caption = append(o.Caption, "No exact curve: "+err.Error()+".")
+			continue
+		}
+		best := r.terms(m, mixture.NewExact(truth).Denoiser, "exact")
+		best.Color, best.Stroke = figure.Vermilion, figure.Dashed
+		o.add(0, i, best, "the exact denoiser")
+		o.add(1, i, figure.Curve{X: own.X, Y: floats.SubTo(make([]float64, len(own.Y)), own.Y, best.Y), Color: figure.Blue}, "")
+		// The exact term can be all but 0, for data of separate points, and would stretch the axis without end.
+		chart := o.Panels[0].Chart
+		chart.Floor = min(cmp.Or(chart.Floor, math.Inf(1)), floats.Min(own.Y)/1e3)
+	}
+	if excess.Curves == nil {
+		o.Panels = o.Panels[:1]
+	}
+	o.Caption = slices.Compact(o.Caption)
+	return o.Figure, nil
+}
