@@ -150,7 +150,7 @@ func (j Job) ode(r *Report, x0 []plane.Point) {
 		r.null(j.NoODE, NLLMean, NLLStderr, KL, KLStderr)
 		return
 	}
-	nll := NLL(j.Denoiser, j.Schedule, x0, j.Schedule.Levels[1], FineStep, j.Workers)
+	nll := NLL(j.Denoiser, j.Schedule, x0, j.Schedule.Levels[1], j.Workers)
 	r.setMean(NLLMean, nll, area)
 	if noDensity != nil {
 		r.null(noDensity, KL, KLStderr)

@@ -10,11 +10,8 @@ import (
 	"diffuse/internal/schedule"
 )
 
-// The length of a Runge–Kutta step in λ = log(σ/α): for a measure, and for a picture.
-const (
-	FineStep   = 0.25
-	CoarseStep = 0.5
-)
+// odeStep is the longest Runge–Kutta step in λ = log(σ/α). Twice as long puts some points off by 0.2 nats.
+const odeStep = 0.25
 
 // NoODE returns why a schedule gives no likelihood, or nil.
 func NoODE(s *schedule.Schedule) error {
@@ -26,12 +23,12 @@ func NoODE(s *schedule.Schedule) error {
 
 // NLL returns −log p(x₀) in model space, under the probability-flow ODE dy/dλ = y − x̂₀ with y = x/α (Song et al. 2021).
 // The ODE starts at the level first: the schedule's lowest, or a higher one for the density blurred by that noise.
-func NLL(maker denoise.Maker, s *schedule.Schedule, x0 []plane.Point, first schedule.Level, step float64, workers int) []float64 {
+func NLL(maker denoise.Maker, s *schedule.Schedule, x0 []plane.Point, first schedule.Level, workers int) []float64 {
 	last := s.Levels[s.T()]
 	if last.Alpha == 0 {
 		last = s.Levels[s.T()-1]
 	}
-	steps := int(math.Ceil((last.Lambda() - first.Lambda()) / step))
+	steps := int(math.Ceil((last.Lambda() - first.Lambda()) / odeStep))
 	h := (last.Lambda() - first.Lambda()) / float64(steps)
 	nll := make([]float64, len(x0))
 	parallel.Blocks(workers, len(x0), flowBlock, func() func(from, to int) {

@@ -47,7 +47,7 @@ func density(r Request) (*figure.Figure, error) {
 	if m.Use.Exact {
 		title = "the exact denoiser's density"
 	}
-	add(title, "density", eval.NLL(m.Denoiser, m.Schedule, y, first, eval.CoarseStep, r.Workers), -1, 0)
+	add(title, "density", eval.NLL(m.Denoiser, m.Schedule, y, first, r.Workers), -1, 0)
 	if err := job.NoDensity(); err != nil {
 		f.Caption = append(f.Caption, "No true density: "+err.Error()+".")
 	} else {

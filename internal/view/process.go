@@ -214,4 +214,3 @@ func training(r Request) ([]*figure.Figure, error) {
 	noteOutside(&base, moments)
 	return r.film(base, moments), nil
 }
-

@@ -1,0 +1,139 @@
+package objective
+
+import (
+	"math"
+	"testing"
+
+	"diffuse/internal/plane"
+	"diffuse/internal/random"
+	"diffuse/internal/schedule"
+)
+
+func chain(t *testing.T, eta float64, zeroSNR bool) *schedule.Schedule {
+	o := schedule.Defaults()
+	o.Name, o.Timesteps, o.Eta, o.ZeroTerminalSNR = "linear", 50, eta, zeroSNR
+	s, err := o.Build(nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for step := range s.Levels {
+		s.Weight, s.Chance = append(s.Weight, float64(1+step%7)), append(s.Chance, float64(1+step%3))
+	}
+	return s
+}
+
+func same(a, b float64) bool { return math.Abs(a-b) <= 1e-8*(math.Abs(a)+math.Abs(b))+1e-13 }
+
+func samePoint(a, b plane.Point) bool { return a.Sub(b).Largest() < 1e-8*(1+b.Largest()) }
+
+func TestTargetsAndConversions(t *testing.T) {
+	s, x0, eps := chain(t, 0.7, false), plane.XY(0.4, -1.3), plane.XY(-0.2, 0.9)
+	for _, l := range s.Levels[1:] {
+		x, v := plane.Mix(l.Alpha, x0, l.Sigma, eps), plane.Mix(l.Alpha, eps, -l.Sigma, x0)
+		for p, want := range map[Parameterization]plane.Point{X0: x0, Eps: eps, V: v, Flow: eps.Sub(x0), Mean: s.Step(l.T).Mean(x, x0)} {
+			target := p.At(l, s)
+			a, b := target.Solve()
+			back := plane.Mix(a, want, b, x)
+			if !samePoint(target.Of(x0, eps), want) || !samePoint(back, x0) || !samePoint(l.Noise(x, back), eps) ||
+				!samePoint(l.Velocity(x, back), v) || !samePoint(l.Score(x, back), eps.Times(-1/l.Sigma)) {
+				t.Fatalf("%s at %d", p, l.T)
+			}
+		}
+	}
+}
+
+func TestTheELBOFormsAgree(t *testing.T) {
+	s, x, x0, guess := chain(t, 0.6, false), plane.XY(0.1, 0.2), plane.XY(0.4, -1.3), plane.XY(0.7, -1)
+	for _, l := range s.Levels[1:] {
+		omega := s.Omega(l.T)
+		want := omega * x0.Sub(guess).Square()
+		for p, miss := range map[Parameterization]plane.Point{
+			Eps: l.Noise(x, x0).Sub(l.Noise(x, guess)), V: l.Velocity(x, x0).Sub(l.Velocity(x, guess)),
+			Mean: s.Step(l.T).Mean(x, x0).Sub(s.Step(l.T).Mean(x, guess)),
+		} {
+			if got := omega * p.At(l, s).Gain() * miss.Square(); !same(got, want) {
+				t.Fatalf("%s at %d: %g, want %g", p, l.T, got, want)
+			}
+		}
+	}
+}
+
+// simpleWeight is the table of docs/mathematics.md, written out.
+func simpleWeight(p Parameterization, s *schedule.Schedule, l schedule.Level) float64 {
+	return map[Parameterization]float64{
+		X0: 1, Eps: l.SNR(), V: 1 + l.SNR(), Flow: math.Pow((l.Alpha+l.Sigma)/l.Sigma, 2), Mean: math.Pow(s.Step(l.T).A, 2),
+	}[p]
+}
+
+func TestPlansApplyTheLossUpToOneFactor(t *testing.T) {
+	for _, zeroSNR := range []bool{false, true} {
+		s := chain(t, 0.8, zeroSNR)
+		for _, name := range Parameterizations.Names() {
+			for _, loss := range Losses.Names() {
+				for _, sampling := range TimeSamplings {
+					o := Options{Parameterization(name), loss, sampling, 5}
+					if err := o.CheckOn(s); (err != nil) != (zeroSNR && o.Parameterization == Eps) {
+						t.Fatalf("%+v: %v", o, err)
+					} else if err == nil {
+						checkPlan(t, o, s, o.Parameterization)
+						checkPlan(t, o, s, V) // as with model.skip
+					}
+				}
+			}
+		}
+	}
+}
+
+func checkPlan(t *testing.T, o Options, s *schedule.Schedule, output Parameterization) {
+	plan, factor, mean := o.Plan(s, output), 0.0, 0.0
+	for _, l := range s.Levels[1:] {
+		want := map[string]float64{
+			"simple": simpleWeight(o.Parameterization, s, l), "elbo": s.Omega(l.T), "min-snr": min(l.SNR(), 5), "table": s.Weight[l.T],
+			"simple-x0": 1, "simple-eps": l.SNR(), "simple-v": 1 + l.SNR(),
+		}[o.Loss]
+		applied := plan.Chance[l.T] * plan.Weight[l.T]
+		onX0 := applied * simpleWeight(output, s, l)
+		if mean += applied; l.T == 1 {
+			factor = want / onX0
+		}
+		if !same(onX0*factor, want) {
+			t.Fatalf("%+v through %s at %d: weight %g, want %g", o, output, l.T, onX0*factor, want)
+		}
+	}
+	if !same(mean, 1) {
+		t.Errorf("%+v: the mean weight is %g", o, mean)
+	}
+}
+
+func TestDrawingTIsUnbiased(t *testing.T) {
+	s := chain(t, 1, false)
+	f := func(step int) float64 { return math.Sin(float64(step)) + 2 }
+	want, total := 0.0, 0.0
+	for _, l := range s.Levels[1:] {
+		w := s.Omega(l.T) * l.Sigma * l.Sigma
+		want, total = want+w*f(l.T), total+w
+	}
+	for _, sampling := range TimeSamplings {
+		plan, stream, got := Options{V, "elbo", sampling, 5}.Plan(s, V), random.New(1, random.Batch), 0.0
+		times := random.NewDiscrete(plan.Chance)
+		const n = 400_000
+		for range n {
+			step := times.Draw(stream)
+			got += plan.Weight[step] * f(step) / n
+		}
+		if math.Abs(got/(want/total)-1) > 0.015 {
+			t.Errorf("%s: the estimate is %g, and the sum %g", sampling, got, want/total)
+		}
+	}
+}
+
+func TestAChanceOfZeroCannotDropATerm(t *testing.T) {
+	s := chain(t, 1, false)
+	s.Chance[7] = 0
+	if (Options{V, "simple", "table", 5}).CheckOn(s) == nil {
+		t.Error("accepted")
+	}
+	if s.Weight[7] = 0; (Options{V, "table", "table", 5}).CheckOn(s) != nil {
+		t.Error("refused, though that term has no weight")
+	}
+}

@@ -1,0 +1,39 @@
+package parallel
+
+import (
+	"slices"
+	"testing"
+	"time"
+)
+
+func TestEveryTaskRunsOnce(t *testing.T) {
+	for _, workers := range []int{1, 2, 7} {
+		pool := NewPool(workers)
+		for round := range 600 {
+			counts, busy := make([]int, round%23), make([]int, workers)
+			pool.Run(len(counts), func(worker, task int) {
+				if counts[task]++; round%100 == 1 {
+					time.Sleep(2 * patience) // so that the others fall asleep
+				}
+				busy[worker]++
+			})
+			if slices.ContainsFunc(counts, func(n int) bool { return n != 1 }) {
+				t.Fatalf("%d workers: %v", workers, counts)
+			}
+		}
+		pool.Close()
+	}
+}
+
+func TestAPanicReachesTheCaller(t *testing.T) {
+	defer func() {
+		if got := recover(); got != "task 5" {
+			t.Errorf("recovered %v", got)
+		}
+	}()
+	Each(3, 6, func(i int) {
+		if i == 5 {
+			panic("task 5")
+		}
+	})
+}
