@@ -46,14 +46,14 @@ func modes(n int, std float64, place func(i int) plane.Point) (m mixture.Mixture
 }
 
 // curve is path(u) for u uniform on [0, 1], plus Gaussian noise, with a total weight of 1.
-// Beads 0.8 std apart leave a ripple of 1e-13.
+// Beads 0.6 std apart leave no ripple that float64 could show.
 func curve(class int, std float64, path func(u float64) plane.Point) (m mixture.Mixture) {
 	const probes = 100
 	speed := 0.0
 	for i := range probes {
 		speed = max(speed, probes*math.Sqrt(path(float64(i+1)/probes).Sub(path(float64(i)/probes)).Square()))
 	}
-	beads := math.Ceil(speed / (0.8 * std))
+	beads := math.Ceil(speed / (0.6 * std))
 	for i := range int(beads) {
 		m = append(m, mixture.Component{Weight: 1 / beads, Mean: path((float64(i) + 0.5) / beads), Cov: mixture.Round(std), Class: class})
 	}
@@ -62,7 +62,15 @@ func curve(class int, std float64, path func(u float64) plane.Point) (m mixture.
 
 func moons() mixture.Mixture {
 	arc := func(u float64) plane.Point { return plane.Polar(1, math.Pi*u) }
-	return append(curve(0, 0.1, arc), curve(1, 0.1, func(u float64) plane.Point { return plane.XY(1, 0.5).Sub(arc(u)) })...)
+	upper, lower := curve(0, 0.1, arc), curve(1, 0.1, func(u float64) plane.Point { return plane.XY(1, 0.5).Sub(arc(u)) })
+	// The end correction of the midpoint rule makes the tips, too, those of the continuous arcs.
+	for _, moon := range []mixture.Mixture{upper, lower} {
+		for i, factor := range []float64{26.0 / 24, 21.0 / 24, 25.0 / 24} {
+			moon[i].Weight *= factor
+			moon[len(moon)-1-i].Weight *= factor
+		}
+	}
+	return append(upper, lower...)
 }
 
 func checkerboard() (m mixture.Mixture) {

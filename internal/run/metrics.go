@@ -47,7 +47,7 @@ func (r *Run) Losses() (steps, losses []float64, err error) {
 	}
 	file, err := os.Open(filepath.Join(r.Dir, MetricsFile))
 	if err != nil {
-		return nil, nil, r.mendable(err)
+		return nil, nil, mendable(r.Dir, err)
 	}
 	defer file.Close()
 	rows, err := table.Open(file, file.Name())
@@ -59,5 +59,5 @@ func (r *Run) Losses() (steps, losses []float64, err error) {
 	if err == nil {
 		err = rows.Err()
 	}
-	return steps, losses, r.mendable(err)
+	return steps, losses, mendable(r.Dir, err)
 }

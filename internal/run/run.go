@@ -24,24 +24,29 @@ func Open(dir string) (*Run, error) {
 	if err := Present(dir); err != nil {
 		return nil, err
 	}
-	r, path := &Run{Dir: dir}, filepath.Join(dir, ModelFile)
+	path := filepath.Join(dir, ModelFile)
 	if !exists(path) {
 		// A kill can fall between the checkpoint and the model that derives from it.
 		path = filepath.Join(dir, CheckpointFile)
 	}
 	a, err := readArchive(path)
 	if err != nil {
-		return nil, r.mendable(err)
+		return nil, mendable(dir, err)
 	}
-	var h header
-	if r.Setup, h, err = readSetup(a, dir); err == nil {
-		r.Step, r.id = h.Step, h.ID
-		r.weights, err = a.getWeights("", r.Network)
-	}
+	r, err := fromArchive(a, dir)
 	if err != nil {
 		return nil, fmt.Errorf("cannot use %s: %w", path, err)
 	}
 	return r, nil
+}
+
+func fromArchive(a *archive, dir string) (*Run, error) {
+	setup, h, err := readSetup(a, dir)
+	if err != nil {
+		return nil, err
+	}
+	weights, err := a.getWeights("", setup.Network)
+	return &Run{setup, dir, h.Step, weights, h.ID}, err
 }
 
 // Present returns why dir holds no run, or nil if it does.
@@ -61,14 +66,14 @@ func Present(dir string) error {
 }
 
 // mendable adds the cure for a damaged file that derives from the checkpoint, if the checkpoint is whole.
-func (r *Run) mendable(err error) error {
+func mendable(dir string, err error) error {
 	if err == nil {
 		return nil
 	}
-	if _, damage := readArchive(filepath.Join(r.Dir, CheckpointFile)); damage != nil {
+	if _, damage := readArchive(filepath.Join(dir, CheckpointFile)); damage != nil {
 		return err
 	}
-	return fmt.Errorf("%w. To write it again from the checkpoint: diffuse train --resume %s", err, r.Dir)
+	return fmt.Errorf("%w. To write it again from the checkpoint: diffuse train --resume %s", err, dir)
 }
 
 // Finished reports whether the training reached its last step.

@@ -119,7 +119,7 @@ func (m *Model) Predict(points []plane.Point, t, workers int) ([]Prediction, err
 	for i := range x {
 		predictions[i] = Prediction{units.ToData(x0[i]), level.Noise(x[i], x0[i]), level.Velocity(x[i], x0[i]), level.Score(x[i], x0[i]).Over(units.Std)}
 		if !predictions[i].Score.Finite() {
-			return nil, fmt.Errorf("the prediction at (%g, %g) overflows; the point is too far from the data", points[i].X, points[i].Y)
+			return nil, check.Usagef("the prediction at (%g, %g) overflows; the point is too far from the data", points[i].X, points[i].Y)
 		}
 	}
 	return predictions, nil

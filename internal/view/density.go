@@ -63,7 +63,7 @@ func density(r Request) (*figure.Figure, error) {
 		top = max(top, sorted[len(sorted)-1-len(sorted)/1000])
 	}
 	if !(top > 1e-300 && top < 1e300) {
-		return nil, fmt.Errorf("the density of %s is out of float64's range on the data; the model or the data's scale is extreme", m.Dir)
+		return nil, check.Usagef("the density of %s is out of float64's range on the data; the model or the data's scale is extreme", m.Dir)
 	}
 	f.Scale = &figure.Scale{Name: "density", Max: top}
 	return f, nil

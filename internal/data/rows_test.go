@@ -1,0 +1,273 @@
+package data
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+	"pgregory.net/rapid"
+
+	"diffuse/internal/plane"
+	"diffuse/internal/table"
+)
+
+var cleanPoints = []plane.Point{plane.XY(1.5, -2), plane.XY(0.25, 3.125), plane.XY(-7, 0.001), plane.XY(4, 5.5)}
+
+const cleanTable = "x,y\n1.5,-2\n0.25,3.125\n-7,0.001\n4,5.5\n"
+
+func decode(text string, o Options) (*File, error) {
+	return Decode(strings.NewReader(text), "t.csv", o, Hints{})
+}
+
+func respell(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(cleanTable) }
+
+// withRows puts a header over the clean rows, each through a format of its number, x and y.
+func withRows(header, format string) string {
+	for i, p := range cleanPoints {
+		header += fmt.Sprintf(format, i, p.X, p.Y)
+	}
+	return header
+}
+
+func utf16(order unicode.Endianness, text string) string {
+	text, _ = unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(text)
+	return text
+}
+
+var spellings = map[string]string{
+	"clean":                  cleanTable,
+	"semicolons":             respell(",", ";"),
+	"tabs":                   respell(",", "\t"),
+	"bars":                   respell(",", " | "),
+	"spaces":                 respell(",", "    ", "\n", " \n  "),
+	"comma and space":        respell(",", ", "),
+	"decimal commas":         respell(",", ";", ".", ","),
+	"decimal commas, spaces": respell(",", " ", ".", ","),
+	"decimal commas, quoted": `"` + strings.TrimSuffix(respell(",", `","`, ".", ",", "\n", "\"\n\""), `"`),
+	"byte-order mark":        "\ufeff" + cleanTable,
+	"UTF-16 LE":              utf16(unicode.LittleEndian, respell(",", "\t", "\n", "\r\n")),
+	"UTF-16 BE":              utf16(unicode.BigEndian, cleanTable),
+	"CR LF":                  respell("\n", "\r\n"),
+	"CR":                     respell("\n", "\r"),
+	"no last line end":       strings.TrimSpace(cleanTable),
+	"no header":              cleanTable[4:],
+	"other names":            respell("x,y", "Länge (m),Höhe"),
+	"Windows-1252 names":     respell("x,y", "L\xe4nge,H\xf6he"),
+	"case and spaces":        withRows(" n , Y ,X\n", "7%[1]d,%[3]v,%[2]v\n"),
+	"title":                  "Survey of 2024, part 3\nmade by \"us\n\n" + cleanTable,
+	"padded title":           "Survey,\n,\n" + cleanTable + ",\n,\n",
+	"title with a year":      "Survey,2024\n" + respell("x,y", "a,b"),
+	"title, no header":       "My points\n" + cleanTable[4:],
+	"sep line":               "sep=;\n" + respell(",", ";"),
+	"comments":               "# one, two\n#three\n" + respell("0.25", "# 9,9\n#8,8\n0.25"),
+	"empty rows":             "\n\n" + respell("\n", "\n\n \n"),
+	"trailing delimiter":     respell("\n", ",\n"),
+	"empty first column":     withRows(",x,y\n", ",%[2]v,%[3]v\n"),
+	"pandas":                 withRows(",a,b\n", "%v,%v,%v\n"),
+	"pandas, bare array":     withRows(",0,1\n", "%v,%v,%v\n"),
+	"pandas, read twice":     withRows("Unnamed: 0,a,b\n", "1%v,%v,%v\n"),
+	"index, no header":       withRows("", "%v,%v,%v\n"),
+	"R write.csv":            withRows(`"","V1","V2"`+"\n", "\"%v\",%v,%v\n"),
+	"R write.table":          withRows(`"V1" "V2"`+"\n", "\"%v\" %v %v\n"),
+	"NumPy savetxt":          withRows("# y x\n", "%.18[3]e %.18[2]e\n"),
+	"NumPy savetxt, commas":  withRows("# y,x\n", "%.18[3]E,%+.6[2]f\n"),
+	"typographic minus":      respell("-", "−"),
+	"text beside":            withRows("name,a,b,note\n", "\"Smith, %v\",%v,%v,\"two\nlines, \"\"quoted\"\"\"\n"),
+	"colours first":          withRows("colour,a,b\n", "#ff880%v,%v,%v\n"),
+	"short last column":      "x,y,note\n1.5,-2\n0.25,3.125,hm\n-7,0.001\n4,5.5\n",
+}
+
+func TestEverySpellingGivesTheSamePoints(t *testing.T) {
+	for name, text := range spellings {
+		if f, err := decode(text, Options{}); err != nil || !slices.Equal(f.Points, cleanPoints) || f.Skipped > 0 {
+			t.Errorf("%s: got %+v, %v", name, f, err)
+		}
+	}
+}
+
+func TestMissingValuesAreSkippedAndCounted(t *testing.T) {
+	for _, text := range []string{respell("x,y\n", "x,y\nNA,1\n", "4,", "2,\nnan,NaN\n#N/A,3\n4,"), "NA,NA\n,7\n" + cleanTable[4:] + "1,null\nNA,2\n"} {
+		if f, err := decode(text, Options{}); err != nil || !slices.Equal(f.Points, cleanPoints) || !strings.Contains(f.Summary(), "skipped 4 rows") {
+			t.Errorf("%q: got %+v, %v", text, f, err)
+		}
+	}
+}
+
+func TestNothingIsMisreadInSilence(t *testing.T) {
+	for text, want := range map[string]string{
+		respell("0.25", "0.2S"):                        `line 3: column x: "0.2S" is not a number`,
+		respell("1.5,-2", "one,two"):                   "line 2: column x",
+		respell("x,y\n1.5", "1.5x"):                    "line 1: column 1",
+		respell("x,y\n1.5", "a,b\n1.5x"):               "line 2: column a",
+		respell("5.5", "inf"):                          "line 5: column y: \"inf\" is infinite",
+		respell("5.5", "1e999"):                        "beyond the limit",
+		respell("5.5", "0x10"):                         "is not a number",
+		respell("-7", "#DIV/0!"):                       "line 4: column x",
+		respell("4,5.5", "4"):                          "line 5: the row ends before column y",
+		respell("4,5.5", "4,5,5"):                      "line 5: this row has 3 cells",
+		respell("4,5.5", "\"4,5.5"):                    "line 5: a quote opens",
+		cleanTable + "Total,7\n":                       "line 6: column x",
+		"x;y\n1,234;5\n2,500;6\n":                      `line 2: column x: "1,234" could hold a decimal mark or a thousands separator`,
+		"x;y\n1,5;2,25\n1.234;6\n":                     "line 3: column x",
+		"x,y\n1,5,2,25\n3,5,4,75\n":                    "4 numeric columns",
+		"a,b,c\n1,2,3\n4,5,6\n":                        "3 numeric columns (a, b, c); choose two",
+		"x y z\n1 2 3\n4 5\n7 8 9\n":                   "line 3: this row has 2 cells",
+		"x,x,y\n1,2,3\n":                               `two columns are named "x"`,
+		"0,1\n0.5,0.25\n0.1,0.2\n0.3,0.4\n":            "line 1: 0 and 1 could be a point",
+		"x\n1\n2\n":                                    "needs two numeric columns",
+		"x,y\n":                                        "no rows of numbers",
+		"":                                             "no rows of numbers",
+		"PK\x03\x04\x00":                               "is not text",
+		cleanTable + strings.Repeat("1", 2<<20):        "line 6 is longer than the limit of 1 MiB",
+		strings.Repeat("1;2\n", 1500) + "1,5;2\n":      "line 1501",
+		"x,y\n" + strings.Repeat("1,2\n", 9) + "?,2\n": "line 11",
+	} {
+		if f, err := decode(text, Options{}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.60q: got %v and %v, want %s", text, f != nil, err, want)
+		}
+	}
+}
+
+func TestColumnsWhereAndLabel(t *testing.T) {
+	const text = "set,kind,a,b,c\n1.0,10,1,2,3\n2,9,4,5,6\n1,9,7,8,9\n"
+	f, err := decode(text, Options{Columns: []string{"C", "3"}, Where: "SET = 1", Label: "kind"})
+	if err != nil || fmt.Sprint(f.Points, f.Labels, f.Classes, f.Columns) != "[{3 1} {9 7}] [1 0] [9 10] [c a]" {
+		t.Errorf("got %+v, %v", f, err)
+	}
+	for want, o := range map[string]Options{
+		"that column holds 1, 1.0, 2": {Columns: []string{"a", "b"}, Where: "set=3"},
+		`did you mean "kind"`:         {Label: "knd"},
+	} {
+		if _, err := decode(text, o); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+	if _, err := decode("x,y,l\n1,2,caf\xe9\n", Options{Label: "l"}); err == nil || !strings.Contains(err.Error(), "line 2: column l") {
+		t.Errorf("an undecodable label gave %v", err)
+	}
+}
+
+func TestWhatIsWrittenIsReadBack(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		number, name := rapid.Float64Range(-table.MaxValue, table.MaxValue), rapid.SampledFrom([]string{"t.csv", "t.tsv"}).Draw(t, "name")
+		var text bytes.Buffer
+		var points []plane.Point
+		labels := rapid.SliceOfN(rapid.StringMatching(`[-=+@'"a1é#]([-=,;\t"' a1.]{0,5}[a1"])?`), 1, 20).Draw(t, "labels")
+		w := table.NewWriter(&text, name, "x", "y", "label")
+		for _, label := range labels {
+			points = append(points, plane.XY(number.Draw(t, "x"), number.Draw(t, "y")))
+			w.Point(points[len(points)-1]).Text(label).End()
+		}
+		_ = w.Flush()
+		f, err := decode(text.String(), Options{Label: "label"})
+		if err != nil || !slices.Equal(f.Points, points) {
+			t.Fatalf("%q gave %+v, %v", &text, f, err)
+		}
+		for i, label := range labels {
+			if f.Classes[f.Labels[i]] != label {
+				t.Fatalf("%q came back as %q", label, f.Classes[f.Labels[i]])
+			}
+		}
+	})
+}
+
+func TestAnyDialectGivesTheSamePoints(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		pick := func(label string, options ...string) string { return rapid.SampledFrom(options).Draw(t, label) }
+		delimiter, end, quote, decimal := pick("delimiter", ",", ";", "\t", "  "), pick("end", "\n", "\r\n", "\r", "\n\n"), pick("quote", "", `"`), "."
+		if delimiter != "," || quote != "" {
+			decimal = pick("decimal", ".", ",")
+		}
+		text := pick("mark", "", "\ufeff") + pick("title", "", "Points"+end, "# made today"+end) + pick("header", "", "X"+delimiter+"Y"+end)
+		var points []plane.Point
+		for range rapid.IntRange(1, 30).Draw(t, "rows") {
+			cell := func() (float64, string) {
+				v := float64(rapid.IntRange(-1e6, 1e6).Draw(t, "value")) / 4
+				return v, quote + strings.Replace(strconv.FormatFloat(v, pick("format", "f", "e")[0], 8, 64), ".", decimal, 1) + quote
+			}
+			x, xText := cell()
+			y, yText := cell()
+			points, text = append(points, plane.XY(x, y)), text+xText+delimiter+yText+end
+		}
+		if f, err := decode(text, Options{}); err != nil || !slices.Equal(f.Points, points) {
+			t.Fatalf("%q gave %+v, %v", text, f, err)
+		}
+	})
+}
+
+func npy(kind, fortran, shape string, order binary.ByteOrder, values any) string {
+	header := fmt.Sprintf("{'descr': '%s', 'fortran_order': %s, 'shape': (%s), }\n", kind, fortran, shape)
+	file, _ := binary.Append(fmt.Appendf(nil, "\x93NUMPY\x01\x00%c\x00%s", len(header), header), order, values)
+	return string(file)
+}
+
+func TestNPY(t *testing.T) {
+	want := []plane.Point{plane.XY(1, 2), plane.XY(3, 4), plane.XY(5, 6)}
+	for name, file := range map[string]string{
+		"ours":    string(table.AppendNPY(table.NPYHeader(3), want)),
+		"float32": npy("<f4", "False", "4, 2", binary.LittleEndian, []float32{1, 2, 3, 4, float32(math.NaN()), 0, 5, 6}),
+		"float16": npy("<f2", "False", "3, 2", binary.LittleEndian, []uint16{0x3c00, 0x4000, 0x4200, 0x4400, 0x4500, 0x4600}),
+		"Fortran": npy("<i8", "True", "3, 2", binary.LittleEndian, []int64{1, 3, 5, 2, 4, 6}),
+		"big":     npy(">i2", "False", "3, 2", binary.BigEndian, []int16{1, 2, 3, 4, 5, 6}),
+		"bytes":   npy("|u1", "False", "3, 2", binary.BigEndian, []uint8{1, 2, 3, 4, 5, 6}),
+	} {
+		if f, err := decode(file, Options{}); err != nil || !slices.Equal(f.Points, want) {
+			t.Errorf("%s: got %+v, %v", name, f, err)
+		}
+		for cut := range len(file) {
+			if _, err := decode(file[:cut], Options{}); err == nil {
+				t.Errorf("%s: %d of %d bytes were accepted", name, cut, len(file))
+			}
+		}
+	}
+	for want, file := range map[string]string{
+		"must be N×2":         npy("<f8", "False", "2, 3", binary.LittleEndian, make([]float64, 6)),
+		"limit is 20 million": npy("<f8", "False", "20000001, 2", binary.LittleEndian, []float64{}),
+		"astype":              npy("|O", "False", "1, 2", binary.LittleEndian, make([]float64, 2)),
+		"row 1 is infinite":   npy("<f8", "False", "1, 2", binary.LittleEndian, []float64{1, math.Inf(1)}),
+	} {
+		if _, err := decode(file, Options{}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
+type endless struct{}
+
+func (endless) Read(p []byte) (int, error) {
+	return copy(p, bytes.Repeat([]byte("1,2\n"), len(p)/4)), nil
+}
+
+func TestAStreamIsRefusedAtTheLimit(t *testing.T) {
+	rows, err := table.Open(io.MultiReader(strings.NewReader("x,y\n"), endless{}), "stream")
+	for err == nil && rows.Next() {
+	}
+	if err != nil || rows.Err() == nil || !strings.Contains(rows.Err().Error(), "line 20000002: a table is limited to 20 million rows") {
+		t.Error(err, rows.Err())
+	}
+}
+
+func FuzzDecode(f *testing.F) {
+	for _, text := range spellings {
+		f.Add([]byte(text), false)
+	}
+	f.Add(table.AppendNPY(table.NPYHeader(4), cleanPoints), false)
+	f.Add([]byte("set,label,x,y\na,b,1,2\n"), true)
+	f.Fuzz(func(t *testing.T, text []byte, choosy bool) {
+		o := Defaults()
+		if choosy {
+			o.Where, o.Label, o.Columns = "set=a", "label", []string{"x", "4"}
+		}
+		file, err := decode(string(text), o)
+		if err == nil && file.Picture == nil && (len(file.Points) == 0 || slices.ContainsFunc(file.Points, func(p plane.Point) bool { return !p.Finite() })) {
+			t.Errorf("accepted with the points %v", file.Points)
+		}
+	})
+}

@@ -1,0 +1,47 @@
+#!/usr/bin/env bash
+# Runs the tests of the AVX-512 kernels on a processor that lacks AVX-512, in a Linux that Bochs boots.
+# qemu does not emulate AVX-512. It needs Debian, with:
+#   apt-get install bochs bochs-term bochsbios vgabios isolinux syslinux-common xorriso cpio busybox-static
+set -euo pipefail
+cd "$(dirname "$0")/.."
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+mkdir -p "$work"/{root,disc}
+
+for package in kernel model; do
+  CGO_ENABLED=0 GOOS=linux GOARCH=amd64 go test -c -ldflags=-s -o "$work/root/$package.test" "./internal/$package"
+done
+cd "$work"
+cp /bin/busybox root/
+cat >root/init <<'INIT'
+#!/busybox sh
+/kernel.test -test.v -test.run /avx512 && /model.test -test.v -test.run Stock/avx512
+echo "exit status $?"
+/busybox sleep 1
+/busybox poweroff -f
+INIT
+chmod +x root/init
+(cd root && find . | cpio --quiet -o -H newc) >disc/initrd
+
+apt-get -qq download "$(apt-cache depends linux-image-cloud-amd64 | awk '/Depends: linux-image/ {print $2}')" 2>/dev/null
+dpkg --fsys-tarfile linux-image-*.deb | tar -xO --wildcards './boot/vmlinuz-*' >disc/linux
+cp /usr/lib/ISOLINUX/isolinux.bin /usr/lib/syslinux/modules/bios/ldlinux.c32 disc/
+# Bochs 2.7 gives a wrong size for the compact XSAVE area, and Linux would then turn AVX off.
+echo "default linux initrd=initrd console=ttyS0,115200 quiet nokaslr mitigations=off clearcpuid=xsaves,xsavec" >disc/isolinux.cfg
+xorriso -as mkisofs -quiet -o disc.iso -b isolinux.bin -no-emul-boot -boot-load-size 4 -boot-info-table disc 2>/dev/null
+
+cat >bochsrc <<'CONFIG'
+megs: 512
+cpu: model=corei7_skylake_x, ips=200000000
+ata0-master: type=cdrom, path=disc.iso, status=inserted
+boot: cdrom
+com1: enabled=1, mode=file, dev=serial.log
+display_library: term
+speaker: enabled=0
+sound: driver=dummy
+log: bochs.log
+CONFIG
+echo continue >debugger
+TERM=vt100 timeout 1200 bochs -q -f bochsrc -rc debugger >screen.log 2>&1 </dev/null || true
+cat serial.log
+grep -q 'exit status 0' serial.log && grep -q 'PASS: TestRoutinesMatchTheirTwins/avx512' serial.log
