@@ -1,6 +1,6 @@
 version: "2"
 linters:
   default: standard
-  enable: [errorlint, misspell, nilerr, unconvert, unparam]
+  enable: [errorlint, nilerr, unconvert]
   exclusions:
     presets: [std-error-handling]

@@ -91,6 +91,7 @@ func decodeTable(in io.Reader, name string, o Options, hints Hints) (*File, erro
 	}
 	f := &File{Columns: [2]string{cmp.Or(rows.Name(l.point[0]), "x"), cmp.Or(rows.Name(l.point[1]), "y")}}
 	matches, others, classes := rows.Matcher(strings.TrimSpace(value)), map[string]bool{}, map[string]int16{}
+	totals, lastIsTotal := 0, error(nil)
 	for rows.Next() {
 		if l.where >= 0 {
 			cell, err := rows.Text(l.where)
@@ -102,6 +103,11 @@ func decodeTable(in io.Reader, name string, o Options, hints Hints) (*File, erro
 					others[string(cell)] = true
 				}
 				continue
+			}
+		}
+		if lastIsTotal = nil; rows.IsTotal() {
+			if totals++; totals == 1 {
+				lastIsTotal = rows.Errorf("the last row looks like a total, not a point; remove it, or rename it")
 			}
 		}
 		x, errX := rows.Number(l.point[0])
@@ -119,8 +125,8 @@ func decodeTable(in io.Reader, name string, o Options, hints Hints) (*File, erro
 		}
 	}
 	switch {
-	case rows.Err() != nil:
-		return nil, rows.Err()
+	case cmp.Or(rows.Err(), lastIsTotal) != nil:
+		return nil, cmp.Or(rows.Err(), lastIsTotal)
 	case len(f.Points) == 0 && f.Skipped == 0 && len(others) > 0:
 		return nil, fmt.Errorf("%s: no row has %s; that column holds %s", name, o.Where, check.List(slices.Sorted(maps.Keys(others))))
 	case len(f.Points) == 0:

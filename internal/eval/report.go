@@ -114,12 +114,12 @@ func (r *Report) Table(out io.Writer, sampler string) error {
 		}
 		if beside != "" {
 			if next := r.Measures[key+1]; next.Why == "" {
-				extra = beside + " " + Format(next.Value)
+				extra = beside + " " + Format(next.Value, m.Value)
 			} else {
 				extra, meaning = beside+" null", meaning+" (null: "+next.Why+")"
 			}
 		}
-		fmt.Fprintf(w, "%s%s\t%s\t%s\t%s\n", indent, key, Format(m.Value), extra, meaning)
+		fmt.Fprintf(w, "%s%s\t%s\t%s\t%s\n", indent, key, Format(m.Value, m.Value), extra, meaning)
 	}
 	fmt.Fprintf(w, "Scored on %s. Likelihoods are in nats a point, in the data's units.\n", map[string]string{
 		"fresh": "fresh draws of the data", "holdout": "held-out rows", "file": "the points of --data",
@@ -147,9 +147,9 @@ func (r *Report) Table(out io.Writer, sampler string) error {
 	return err
 }
 
-// Format rounds a measure for reading.
-func Format(value float64) string {
-	if size := math.Abs(value); size != 0 && size < 1e-3 || size >= 1e5 {
+// Format rounds a value for reading, in the way that suits the measure it goes with.
+func Format(value, measure float64) string {
+	if size := math.Abs(measure); size != 0 && size < 1e-4 || size >= 1e5 {
 		return fmt.Sprintf("%.1e", value)
 	}
 	return fmt.Sprintf("%.4f", value)

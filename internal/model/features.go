@@ -32,13 +32,13 @@ func NewClock(l schedule.Level) Clock {
 }
 
 // waves returns the Fourier features. Their directions turn by the golden angle, their frequencies
-// rise geometrically from 1, and each fades out as the noise erases it from the data.
+// rise geometrically from 1, and each fades by exp(−σ²ω²/2), which is what the noise leaves of that frequency in the data.
 func (o Options) waves() []kernel.Wave {
 	waves := make([]kernel.Wave, o.Frequencies)
 	for i := range waves {
 		frequency := math.Pow(o.MaxFrequency, float64(i)/float64(max(o.Frequencies-1, 1)))
 		k := plane.Polar(frequency, float64(i)*math.Pi*(3-math.Sqrt(5)))
-		waves[i] = kernel.NewWave(k.X, k.Y, frequency*frequency/8)
+		waves[i] = kernel.NewWave(k.X, k.Y, frequency*frequency/2)
 	}
 	return waves
 }

@@ -28,7 +28,7 @@ type Options struct {
 }
 
 // Defaults returns the default options.
-func Defaults() Options { return Options{Width: 128, Depth: 4, Frequencies: 28, MaxFrequency: 60} }
+func Defaults() Options { return Options{Width: 80, Depth: 3, Frequencies: 60, MaxFrequency: 150} }
 
 // Check returns the first problem.
 func (o Options) Check() error {
@@ -107,11 +107,11 @@ func (n *Network) Check() error {
 	return check.That(n.Count() <= MaxWeights, "model.width", "the network would have %d weights, and the limit is 50 million; lower its width or depth", n.Count())
 }
 
-// Initial returns He-initialised weights, with a head of zeros.
+// Initial returns weights of variance 1/inputs, with a head of zeros.
 func (n *Network) Initial(seed int) []float32 {
 	weights, stream := kernel.Alloc(n.Size), random.New(seed, random.Weights)
 	for _, l := range n.Layers[:n.Depth] {
-		std := math.Sqrt(2 / float64(l.Inputs))
+		std := math.Sqrt(1 / float64(l.Inputs))
 		for i := range l.Inputs {
 			row := l.Matrix(weights).Row(i)
 			for j := range l.Outputs {

@@ -34,7 +34,7 @@ func plainFeatures(o Options, classes int, x plane.Point, l schedule.Level, clas
 	for _, wave := range []func(float64) float64{math.Sin, math.Cos} {
 		for i := range o.Frequencies {
 			frequency, angle := math.Pow(o.MaxFrequency, float64(i)/float64(max(1, o.Frequencies-1))), float64(i)*2.399963229728653
-			features = append(features, math.Exp(-math.Pow(l.Sigma*frequency, 2)/8)*wave(frequency*(x.X*math.Cos(angle)+x.Y*math.Sin(angle))))
+			features = append(features, math.Exp(-l.Sigma*l.Sigma*frequency*frequency/2)*wave(frequency*(x.X*math.Cos(angle)+x.Y*math.Sin(angle))))
 		}
 	}
 	for c := range classes {

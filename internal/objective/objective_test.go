@@ -61,7 +61,7 @@ func TestTheELBOFormsAgree(t *testing.T) {
 // simpleWeight is the table of docs/mathematics.md, written out.
 func simpleWeight(p Parameterization, s *schedule.Schedule, l schedule.Level) float64 {
 	return map[Parameterization]float64{
-		X0: 1, Eps: l.SNR(), V: 1 + l.SNR(), Flow: math.Pow((l.Alpha+l.Sigma)/l.Sigma, 2), Mean: math.Pow(s.Step(l.T).A, 2),
+		X0: 1, Eps: l.SNR(), V: 1 + l.SNR(), Flow: 1 + l.SNR() + 2*l.Alpha/l.Sigma, Mean: math.Pow(s.Step(l.T).A, 2),
 	}[p]
 }
 

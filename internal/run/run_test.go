@@ -70,7 +70,7 @@ func TestATrainedDensitySumsToOne(t *testing.T) {
 		grid = append(grid, plane.XY(float64(i%cells)+0.5, float64(i/cells)+0.5).Times(2*reach/cells).Sub(plane.XY(reach, reach)))
 	}
 	for _, nll := range eval.NLL(m.Denoiser, m.Schedule, grid, m.Schedule.Levels[1], 2) {
-		mass += math.Exp(-nll) * math.Pow(2*reach/cells, 2)
+		mass += math.Exp(-nll) * 4 * reach * reach / (cells * cells)
 	}
 	if math.Abs(mass-1) > 0.02 {
 		t.Errorf("the mass is %g", mass)

@@ -14,7 +14,7 @@ const sigmaTolerance = 2e-6
 
 // Read reads a table with a row for each t = 1..T. It needs the column alpha, and takes t, sigma, weight and chance.
 func Read(in io.Reader, name string) (*Schedule, error) {
-	rows, err := table.Open(in, name)
+	rows, err := table.Open(in, name, "alpha")
 	if err != nil {
 		return nil, err
 	}

@@ -26,7 +26,7 @@ type Options struct {
 
 // Defaults returns the default options.
 func Defaults() Options {
-	return Options{Name: "shifted-cosine", Timesteps: 1000, Eta: 1, Shift: 0.15, NoiseMin: 0.002, NoiseMax: 20}
+	return Options{Name: "shifted-cosine", Timesteps: 1000, Eta: 1, Shift: 0.08, NoiseMin: 0.002, NoiseMax: 20}
 }
 
 // Names are the named schedules.

@@ -96,9 +96,9 @@ func (e estimate) String() string {
 	case 0:
 		return "-"
 	case 1:
-		return eval.Format(e.mean)
+		return eval.Format(e.mean, e.mean)
 	}
-	return eval.Format(e.mean) + " ± " + eval.Format(e.stderr)
+	return eval.Format(e.mean, e.mean) + " ± " + eval.Format(e.stderr, e.mean)
 }
 
 // beats reports whether e is lower than other by Welch's t-test, one-sided at 2.5%.

@@ -174,7 +174,7 @@ func (p *Plan) runModel(ctx context.Context, dir string, m *model, progress *Pro
 	for _, row := range m.rows {
 		var o outcome
 		if ctx.Err() != nil {
-			return nil
+			return ctx.Err()
 		}
 		if failed {
 			o.Error = diverged.Cause

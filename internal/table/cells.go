@@ -113,7 +113,10 @@ func parse(cell []byte, decimal byte) (float64, bool) {
 var grouped = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}([.,]\d{3})+$`)
 
 // numberLike matches what is meant as a number, with any separators.
-var numberLike = regexp.MustCompile(`^(?i)[-+−]?((\d+([.,' ]\d{3})*([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?|inf|infinity)$`)
+var numberLike = regexp.MustCompile(`^(?i)[-+−]?((\d+([.,'’\p{Zs}]\d{3})*([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?|inf|infinity)$`)
+
+// numberStart matches a number with anything after it, such as a unit or a slip of the hand.
+var numberStart = regexp.MustCompile(`^[-+−]?[.,]?\d`)
 
 func isNumber(cell []byte) bool { return numberLike.Match(cell) }
 

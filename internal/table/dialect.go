@@ -163,11 +163,12 @@ func (d *dialect) describeColumns(body []row) {
 }
 
 // tally counts what a row holds in the numeric columns, when its first cell stands under column shift.
+// A damaged number counts as a number, so that its row is refused and not skipped as a title.
 func (d *dialect) tally(r row, shift int) (numbers, words int) {
 	for column := shift; column < d.width; column++ {
 		switch cell := r.cell(column - shift); {
 		case !d.numeric[column] || isMissing(cell):
-		case isNumber(cell):
+		case isNumber(cell) || numberStart.Match(cell):
 			numbers++
 		default:
 			words++

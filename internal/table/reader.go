@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -244,6 +245,13 @@ func (r *Reader) Text(column int) ([]byte, error) {
 	}
 	return cell, nil
 }
+
+// IsTotal reports whether the current row is headed like the sum under a spreadsheet's table.
+func (r *Reader) IsTotal() bool {
+	return !r.numeric[0] && total.Match(r.cells[0])
+}
+
+var total = regexp.MustCompile(`^(?i)((grand |sub)?totals?|sum|mean|average):?$`)
 
 // Matcher returns a test of whether a cell holds a value: as the same text, or as the same number.
 func (r *Reader) Matcher(value string) func(cell []byte) bool {

@@ -19,7 +19,7 @@ type Options struct {
 
 // Defaults returns the default options.
 func Defaults() Options {
-	return Options{Steps: 10_000, BatchSize: 256, LearningRate: 0.004, EMA: 0.999, LabelDropout: 0.1}
+	return Options{Steps: 10_000, BatchSize: 512, LearningRate: 0.004, EMA: 0.999, LabelDropout: 0.1}
 }
 
 // Check returns the first problem.

@@ -36,9 +36,9 @@ func shape(width, depth int) model.Options {
 }
 
 func BenchmarkStep(b *testing.B) {
-	for _, s := range [][3]int{{64, 3, 64}, {128, 4, 256}, {256, 4, 1024}, {100, 4, 50}, {512, 4, 256}, {128, 4, 4096}} {
+	for _, s := range [][4]int{{80, 3, 512, 60}, {64, 3, 64, 28}, {128, 4, 256, 28}, {256, 4, 1024, 28}, {100, 4, 50, 28}, {512, 4, 256, 28}} {
 		b.Run(fmt.Sprintf("%dx%d/batch%d", s[0], s[1], s[2]), func(b *testing.B) {
-			job := blobs(shape(s[0], s[1]), objective.Defaults(), s[2], 1e9)
+			job := blobs(model.Options{Width: s[0], Depth: s[1], Frequencies: s[3], MaxFrequency: 60}, objective.Defaults(), s[2], 1e9)
 			for range job.Run(NewState(job.Network, 0), runtime.GOMAXPROCS(0)) {
 				if !b.Loop() {
 					break

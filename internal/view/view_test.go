@@ -203,7 +203,7 @@ func TestHardCasesGiveAFigureOrAMessage(t *testing.T) {
 			if err := xml.Unmarshal(svg.Bytes(), new(struct{})); err != nil || bytes.Contains(svg.Bytes(), []byte("NaN")) {
 				t.Fatalf("%s, %s: the SVG is broken: %v", name, kind.Name, err)
 			}
-			if name == "other scripts" && kind.Name == "samples" && !(bytes.Contains(svg.Bytes(), []byte(">経度&lt;b&gt;<")) && printer.Lacking()) {
+			if name == "other scripts" && kind.Name == "samples" && (!bytes.Contains(svg.Bytes(), []byte(">経度&lt;b&gt;<")) || !printer.Lacking()) {
 				t.Error("the column's name did not stay text, or the PNG hid that it lacks letters")
 			}
 		}
