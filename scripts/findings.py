@@ -3,7 +3,7 @@
     python3 scripts/findings.py [FOLDER]
 
 The sweeps take about half an hour on two cores. They go into FOLDER, where a second call finds them finished.
-A table stands between "<!-- table SWEEP MEASURE... -->" and "<!-- end -->", with the datasets side by side.
+A table stands between "<!-- table SWEEP MEASURE... KEY=VALUE... -->" and "<!-- end -->", with the datasets side by side.
 """
 
 import csv
@@ -28,11 +28,13 @@ def cell(row: dict[str, str], measure: str) -> str:
     return f"**{text}**" if measure in row["best"].split() else text
 
 
-def table(summary: Path, measures: list[str]) -> str:
+def table(summary: Path, words: list[str]) -> str:
+    measures = [word for word in words if "=" not in word]
+    fixed = dict(word.split("=") for word in words if "=" in word)
     with summary.open(encoding="utf-8") as file:
-        rows = list(csv.DictReader(file))
+        rows = [row for row in csv.DictReader(file) if fixed.items() <= row.items()]
     columns = list(rows[0])
-    keys = [key for key in columns[: columns.index("seeds")] if key != DATA]
+    keys = [key for key in columns[: columns.index("seeds")] if key != DATA and key not in fixed]
     lines: dict[tuple[str, ...], list[str]] = {}
     for row in rows:
         lines.setdefault(tuple(row[key] for key in keys), []).extend(cell(row, measure) for measure in measures)
@@ -51,8 +53,8 @@ def main() -> None:
     shutil.copytree(work / "findings", ROOT / "docs/findings", dirs_exist_ok=True)
 
     def fill(match: re.Match[str]) -> str:
-        sweep, *measures = match[1].split()
-        return f"<!-- table {match[1]} -->\n{table(work / sweep / 'summary.csv', measures)}<!-- end -->"
+        sweep, *words = match[1].split()
+        return f"<!-- table {match[1]} -->\n{table(work / sweep / 'summary.csv', words)}<!-- end -->"
 
     for page in (PAGE, ROOT / "README.md"):
         text = re.sub(r"<!-- table (.*?) -->.*?<!-- end -->", fill, page.read_text(encoding="utf-8"), flags=re.DOTALL)

@@ -12,11 +12,7 @@ import (
 	"diffuse/internal/schedule"
 )
 
-const (
-	groupSize = 16
-	// negligible is how far below the largest term, in nats, a term is left out of the sum. It is 1e-11 of it.
-	negligible = 25
-)
+const groupSize = 16
 
 // group is a few components of one class that lie close together. One bound can rule them all out for a point.
 type group struct {
@@ -157,34 +153,19 @@ func (n *noised) posterior(x plane.Point, class int) (logDensity float64, x0 pla
 
 func (n *noised) addGroup(sum *weightedMean, x plane.Point, j int) {
 	alpha, sigma := n.level.Alpha, n.level.Sigma
-	for k := n.groups[j].from; k < n.groups[j].to; k++ {
-		c, g := &n.components[k], &n.gaussians[k]
+	from, to := n.groups[j].from, n.groups[j].to
+	var terms [groupSize]term
+	for i := range to - from {
+		c, g := &n.components[from+i], &n.gaussians[from+i]
 		offset := plane.Mix(1, x, -alpha, c.Mean)
 		if c.isBox() {
 			logX, meanX := interval(offset.X, c.Half.X, c.Cov.XX, alpha, sigma)
 			logY, meanY := interval(offset.Y, c.Half.Y, c.Cov.YY, alpha, sigma)
-			sum.add(math.Log(c.Weight)+logX+logY, c.Mean.Add(plane.XY(meanX, meanY)))
-			continue
-		}
-		pull := g.precision.apply(offset)
-		if logTerm := g.logPeak - offset.Dot(pull)/2; logTerm > sum.top-negligible {
-			sum.add(logTerm, plane.Mix(1, c.Mean, alpha, c.Cov.apply(pull)))
+			terms[i] = term{math.Log(c.Weight) + logX + logY, c.Mean.Add(plane.XY(meanX, meanY))}
+		} else {
+			pull := g.precision.apply(offset)
+			terms[i] = term{g.logPeak - offset.Dot(pull)/2, plane.Mix(1, c.Mean, alpha, c.Cov.apply(pull))}
 		}
 	}
-}
-
-// weightedMean sums points with weights given as logs, relative to the largest so far.
-type weightedMean struct {
-	top, mass float64
-	moment    plane.Point
-}
-
-func (w *weightedMean) add(logWeight float64, p plane.Point) {
-	if logWeight > w.top {
-		shrink := math.Exp(w.top - logWeight)
-		w.top, w.mass, w.moment = logWeight, shrink*w.mass+1, plane.Mix(shrink, w.moment, 1, p)
-	} else if logWeight > w.top-negligible {
-		weight := math.Exp(logWeight - w.top)
-		w.mass, w.moment = w.mass+weight, plane.Mix(1, w.moment, weight, p)
-	}
+	sum.add(terms[:to-from])
 }
