@@ -15,7 +15,7 @@ import (
 // Key names a measure.
 type Key int
 
-// The measures, in the order of their output.
+// The measures, in the order of their output. A sweep's folder keeps them in this order, so a new one goes last.
 const (
 	NELBO Key = iota
 	NELBOStderr

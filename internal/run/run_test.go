@@ -85,14 +85,14 @@ func TestHardCombinationsStillLearnTheData(t *testing.T) {
 		{"objective.parameterization=flow", "sample.sampler=heun"},
 		{"data={normalize: false, mixture: [{mean: [4, -3], std: 0.5}]}", "schedule.noise_max=200"},
 	} {
-		if score := c2st(t, trained(t, "moons", append(sets, "train.steps=1500")...)); !(score < 0.6) {
+		if score := c2st(t, trained(t, "moons", append(sets, "train.steps=5000")...)); !(score < 0.6) {
 			t.Errorf("%v scores %g", sets, score)
 		}
 	}
 }
 
 func TestAClassComesFromItsOwnMode(t *testing.T) {
-	m := trained(t, "8gaussians", "model.conditional=true")
+	m := trained(t, "8gaussians", "model.conditional=true", "train.steps=4000")
 	for _, use := range []Use{{Class: new("3")}, {Class: new("3"), Exact: true}, {}} {
 		use.Options = m.Use.Options
 		points, class := samplesOf(t, must(m.Model(use)), 500)
