@@ -63,7 +63,7 @@ func TestMistakesNameTheLineAndTheKey(t *testing.T) {
 		"a: &a [*a]":                        "limit of 1 MiB",
 		bomb:                                "limit of 1 MiB",
 		strings.Repeat("#", 1<<20+1):        "limit of 1 MiB",
-		"model: {width: 2000}\ntrain: {snapshots: 30}":                              "limit of 250 million",
+		"model: {width: 2000, depth: 4}\ntrain: {snapshots: 30}":                    "limit of 250 million",
 		"objective: {loss: elbo}\nschedule: {eta: 0}":                               "c.yaml:2: schedule.eta: the ELBO is infinite",
 		"objective: {parameterization: eps}\nschedule: {zero_terminal_snr: true}":   "predict v or x0",
 		"schedule: {timesteps: 1, zero_terminal_snr: true}":                         "needs 2 timesteps",

@@ -117,7 +117,7 @@ func TestSamplesComeBackInTheDatasUnits(t *testing.T) {
 	} {
 		path := filepath.Join(t.TempDir(), "p.csv")
 		must(0, os.WriteFile(path, []byte(text), 0o666))
-		points, _ := samplesOf(t, trained(t, path), 200)
+		points, _ := samplesOf(t, trained(t, path, "train.steps=3000"), 200)
 		if outside := slices.DeleteFunc(points, want.Contains); len(outside) > 4 {
 			t.Errorf("%q: samples at %v", text, outside)
 		}
