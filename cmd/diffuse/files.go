@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"diffuse/internal/check"
 	"diffuse/internal/data"
@@ -57,9 +58,11 @@ func checkOut(flag, path string, formats []string, inputs ...string) error {
 // sources are the user's files that a run was trained from.
 func sources(r *run.Run) []string { return []string{r.Config.Data.File, r.Config.Schedule.File} }
 
+func isStdout(path string) bool { return path == "" || path == "-" || path == "/dev/stdout" }
+
 // output writes a whole file, or standard output if there is no path.
 func output(path string, write func(io.Writer) error) error {
-	if path == "" || path == "-" || path == "/dev/stdout" {
+	if isStdout(path) {
 		return write(os.Stdout)
 	}
 	err := whole.Write(path, write)
@@ -117,7 +120,11 @@ func readPoints(flag, path string, hints data.Hints) (*data.File, error) {
 	return file, nil
 }
 
-// modelColumns finds points as diffuse writes them, or else under the names of the run's data.
+// modelColumns finds points under the names of the run's data. Where those are x and y,
+// in either order, the points are as diffuse writes them.
 func modelColumns(m *run.Model) data.Hints {
-	return data.Hints{Columns: [][]string{{"x", "y"}, m.Data.Columns[:]}}
+	if strings.EqualFold(m.Data.Columns[0]+m.Data.Columns[1], "yx") {
+		return data.Hints{}
+	}
+	return data.Hints{Columns: [][]string{m.Data.Columns[:]}}
 }

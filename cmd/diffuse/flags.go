@@ -12,6 +12,7 @@ import (
 	"diffuse/internal/config"
 	"diffuse/internal/run"
 	"diffuse/internal/sample"
+	"diffuse/internal/sweep"
 )
 
 // configFlags are CONFIG in the usage lines: a source, and settings on top of it.
@@ -132,6 +133,9 @@ func (f *useFlags) open(args []string) (*run.Model, error) {
 	dir, err := runDir(args)
 	if err != nil {
 		return nil, err
+	}
+	if sweep.Holds(dir) {
+		return nil, check.Usagef("%s is a sweep; give one of the runs inside it, which its %s lists", dir, sweep.ResultsFile)
 	}
 	r, err := run.Open(dir)
 	if err != nil {

@@ -129,6 +129,9 @@ func (p *plotting) runs(kind view.Kind, dirs []string) error {
 	} else if !p.cmd.Flags().Changed("dpi") {
 		p.printer.DPI = 90
 	}
+	if varied, _, _ := strings.Cut(p.vary, "="); slices.Contains(variable, varied) {
+		err = cmp.Or(err, refuse(p.cmd, "beside --vary "+varied, varied))
+	}
 	if len(dirs) > 1 && !kind.Can(view.Compares) {
 		return check.Usagef("--kind %s draws one run; for several, use one of %s", kind.Name, check.List(view.Choices(view.Compares).Names()))
 	}

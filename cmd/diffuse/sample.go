@@ -44,7 +44,7 @@ Without --out they go to standard output or, at a terminal, to samples.csv in th
 		inputs := append(sources(m.Run), *initFile)
 		if err := cmp.Or(check.Within("-n", *n, 1, math.MaxInt), checkOut("--out", *out, pointFormats, inputs...),
 			checkOut("--trajectory", *trajectory, textFormats, append(inputs, *out)...),
-			check.That(*trajectory != "-" || cmp.Or(*out, "-") != "-", "--trajectory", "the samples go to standard output too; give --out")); err != nil {
+			check.That(*trajectory == "" || !isStdout(*trajectory) || !isStdout(*out), "--trajectory", "the samples go to standard output too; give --out")); err != nil {
 			return err
 		}
 		s := sampling{Model: m, n: *n, name: *out}

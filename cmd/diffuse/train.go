@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 
 	"diffuse/internal/check"
 	"diffuse/internal/run"
+	"diffuse/internal/sweep"
 	"diffuse/internal/train"
 )
 
@@ -65,6 +67,12 @@ func startTraining(source *configFlags, args []string, out string, force bool) (
 	c, err := source.load(args)
 	if err != nil {
 		return nil, err
+	}
+	if out != "" {
+		if err := cmp.Or(check.That(!sweep.Holds(out), "--out", "%s holds a sweep; choose another folder", out),
+			checkOut("the overview", filepath.Join(out, run.OverviewFile), stillFormats, c.Inputs...)); err != nil {
+			return nil, err
+		}
 	}
 	setup, err := prepare(c)
 	if err != nil {

@@ -57,7 +57,13 @@ func (c Config) Build(scheduleFile []byte) (*schedule.Schedule, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s, cmp.Or(c.Objective.CheckOn(s), c.Sample.Check(s.T()), c.CheckNetwork(model.New(c.Model, 0)))
+	return s, cmp.Or(c.Objective.CheckOn(s), c.Sample.Check(s.T()), c.CheckGuidance(c.Sample.Guidance), c.CheckNetwork(model.New(c.Model, 0)))
+}
+
+// CheckGuidance checks that the network can be guided at a strength.
+func (c Config) CheckGuidance(strength float64) error {
+	return check.Apart(c.Model.Conditional && c.Train.LabelDropout == 0 && strength != 1,
+		"guidance needs a prediction with no class, which a run with train.label_dropout 0 never learns", "sample.guidance", "train.label_dropout")
 }
 
 // CheckNetwork checks the limits on a network's size, which grows with the data's classes.

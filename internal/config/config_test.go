@@ -63,13 +63,14 @@ func TestMistakesNameTheLineAndTheKey(t *testing.T) {
 		"a: &a [*a]":                        "limit of 1 MiB",
 		bomb:                                "limit of 1 MiB",
 		strings.Repeat("#", 1<<20+1):        "limit of 1 MiB",
-		"model: {width: 2000, depth: 4}\ntrain: {snapshots: 30}":                    "limit of 250 million",
-		"objective: {loss: elbo}\nschedule: {eta: 0}":                               "c.yaml:2: schedule.eta: the ELBO is infinite",
-		"objective: {parameterization: eps}\nschedule: {zero_terminal_snr: true}":   "predict v or x0",
-		"schedule: {timesteps: 1, zero_terminal_snr: true}":                         "needs 2 timesteps",
-		"schedule: {name: linear, timesteps: 9999, beta_end: 0.9}":                  "alpha stops falling",
-		"data:\n  mixture:\n  - {mean: [0, 0], std: 1}\n  - {mean: [0, 0], sdt: 1}": "c.yaml:4: data.mixture[2].sdt: unknown key; did you mean std?",
-		"data:\n  mixture:\n  - mean: [0, 0]\n    cov: [[1, 2], [2, 1]]":            "c.yaml:4: data.mixture[1].cov: a covariance is",
+		"model: {width: 2000, depth: 4}\ntrain: {snapshots: 30}":                       "limit of 250 million",
+		"objective: {loss: elbo}\nschedule: {eta: 0}":                                  "c.yaml:2: schedule.eta: the ELBO is infinite",
+		"objective: {parameterization: eps}\nschedule: {zero_terminal_snr: true}":      "predict v or x0",
+		"model: {conditional: true}\ntrain: {label_dropout: 0}\nsample: {guidance: 2}": "c.yaml:3: sample.guidance with",
+		"schedule: {timesteps: 1, zero_terminal_snr: true}":                            "needs 2 timesteps",
+		"schedule: {name: linear, timesteps: 9999, beta_end: 0.9}":                     "alpha stops falling",
+		"data:\n  mixture:\n  - {mean: [0, 0], std: 1}\n  - {mean: [0, 0], sdt: 1}":    "c.yaml:4: data.mixture[2].sdt: unknown key; did you mean std?",
+		"data:\n  mixture:\n  - mean: [0, 0]\n    cov: [[1, 2], [2, 1]]":               "c.yaml:4: data.mixture[1].cov: a covariance is",
 	} {
 		_, err := loadIn(t.TempDir(), text)
 		if _, usage := errors.AsType[check.Usage](err); !usage || !strings.Contains(err.Error(), want) {
@@ -103,6 +104,9 @@ func TestLaterLayersWin(t *testing.T) {
 	}
 	if c, _ = loadIn(dir, text, "data.name=rings"); c.Data.File != "" || c.Data.Name != "rings" {
 		t.Errorf("got %+v", c.Data)
+	}
+	if c, _ = loadIn(dir, text, "data.where=k=Group #1"); c.Data.Where != "k=Group #1" {
+		t.Errorf("got %q", c.Data.Where)
 	}
 	here, _ := filepath.Abs("q.csv")
 	if c, _ = loadIn(dir, text, "data.file=q.csv"); c.Data.File != here {

@@ -57,6 +57,9 @@ func (l *layer) parse(text []byte, key string) error {
 			if key == "" {
 				return l.block(node, "")
 			}
+			if node.Kind == yaml.ScalarNode && node.Style == 0 {
+				node.Value = strings.TrimSpace(string(text)) // on a command line, # starts no comment
+			}
 			return l.entry(&yaml.Node{Value: key}, node, "")
 		case err != nil:
 			hint := ""

@@ -71,6 +71,9 @@ func Load(request Request) (*Resolved, error) {
 	r.Name = cmp.Or(r.Name, data.Options{Name: r.Data.Name, File: r.Data.File, Mixture: r.Data.Mixture}.Title())
 	r.Inputs = append(r.Inputs, r.Data.File, r.Schedule.File)
 	var err error
+	if r.Schedule.File == "-" {
+		return nil, check.Usagef("schedule.file cannot be standard input; save it to a file")
+	}
 	if r.Schedule.File != "" {
 		if r.ScheduleFile, err = readAtMost(r.Schedule.File, maxScheduleFile); err != nil {
 			return nil, r.Explain(check.That(false, "schedule.file", "%v", err))

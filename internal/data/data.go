@@ -13,6 +13,7 @@ import (
 	"diffuse/internal/mixture"
 	"diffuse/internal/plane"
 	"diffuse/internal/random"
+	"diffuse/internal/table"
 )
 
 // The limits on exact answers, in components or rows.
@@ -139,6 +140,9 @@ func (d *Dataset) Class(name string) (int, error) { return findClass(d.Classes, 
 
 func findClass(classes []string, name string) (int, error) {
 	if class := slices.Index(classes, name); class >= 0 {
+		return class, nil
+	}
+	if class := slices.IndexFunc(classes, func(c string) bool { return table.Same([]byte(c), name) }); class >= 0 {
 		return class, nil
 	}
 	return 0, check.Usagef("there is no class %q; the classes are %s", name, check.List(classes))

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 
 	"diffuse/internal/check"
 	"diffuse/internal/plane"
@@ -84,7 +85,7 @@ func Decode(in io.Reader, name string, o Options, hints Hints) (f *File, err err
 	start, _ := buffered.Peek(8)
 	switch {
 	case bytes.HasPrefix(start, []byte(table.NPYMagic)):
-		f, err = decodeNPY(buffered, o)
+		f, err = decodeNPY(buffered, o, hints)
 	case bytes.HasPrefix(start, []byte("\x89PNG")), bytes.HasPrefix(start, []byte("\xff\xd8\xff")):
 		f = &File{Columns: [2]string{"x", "y"}}
 		f.Picture, err = decodePicture(buffered, o.Ink)
@@ -97,12 +98,16 @@ func Decode(in io.Reader, name string, o Options, hints Hints) (f *File, err err
 	return f, nil
 }
 
-func decodeNPY(in *bufio.Reader, o Options) (*File, error) {
+func decodeNPY(in *bufio.Reader, o Options, hints Hints) (*File, error) {
 	points, err := table.ReadNPY(in)
 	if err != nil {
 		return nil, err
 	}
-	swapped := slices.Equal(o.Columns, []string{"2", "1"}) || slices.Equal(o.Columns, []string{"y", "x"})
+	order := strings.ToLower(strings.Join(o.Columns, " "))
+	swapped := order == "2 1" || order == "y x" || slices.ContainsFunc(hints.Columns, func(pair []string) bool { return slices.Equal(pair, []string{"2", "1"}) })
+	if !swapped && !slices.Contains([]string{"", "1 2", "x y"}, order) {
+		return nil, check.Usagef("an NPY file has only the columns 1 and 2; set data.columns to [1, 2] or [2, 1]")
+	}
 	if o.Where != "" || o.Label != "" {
 		return nil, check.Usagef("an NPY file has no column for data.where or data.label; drop them, or save it as CSV")
 	}

@@ -90,6 +90,9 @@ func (s *sheet) strokes(probes []int) []float32 {
 	}
 	contrast := s.weigh(func(i int) float64 { return background(i) - float64(s.bright[i]) })
 	floor := float32(max(faintest, 5*noise))
+	if even {
+		floor = min(floor, max(slices.Max(contrast), -slices.Min(contrast))/4) // a mask of 0 and 1 is all but black
+	}
 	var darker, lighter []float32
 	for _, c := range contrast {
 		if c > floor {

@@ -75,6 +75,7 @@ func TestBackgroundsCarryNoMass(t *testing.T) {
 		"white JPEG":       {flat(color.White), flat(color.Black), asJPEG},
 		"yellow on white":  {flat(color.White), flat(color.NRGBA{255, 220, 0, 255}), asPNG},
 		"black":            {flat(color.Black), flat(color.White), asPNG},
+		"mask of 0 and 1":  {flat(color.Black), flat(color.Gray{1}), asPNG},
 		"grey":             {flat(shade(0.6)), flat(shade(0.1)), asPNG},
 		"transparent":      {flat(color.Transparent), flat(color.White), asPNG},
 		"paper":            {func(x, y int) color.Color { return shade(paper(x, y)) }, func(x, y int) color.Color { return shade(0.3 * paper(x, y)) }, asJPEG},

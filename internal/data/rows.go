@@ -25,7 +25,7 @@ func (h Hints) fill(o Options, rows *table.Reader) Options {
 			o.Columns = pair
 		}
 	}
-	if column, _, _ := strings.Cut(h.Where, "="); o.Where == "" && rows.Named(column) >= 0 {
+	if column, _, _ := strings.Cut(h.Where, "="); o.Where == "" && has(column) {
 		o.Where = h.Where
 	}
 	if i := slices.IndexFunc(h.Label, has); o.Label == "" && i >= 0 {
@@ -74,10 +74,7 @@ func findLayout(rows *table.Reader, name string, o Options) (l layout, err error
 
 func decodeTable(in io.Reader, name string, o Options, hints Hints) (*File, error) {
 	column, _, _ := strings.Cut(o.Where, "=")
-	wanted := slices.DeleteFunc(slices.Concat([]string{"x", "y", column, o.Label}, o.Columns), func(name string) bool {
-		_, err := strconv.Atoi(name)
-		return name == "" || err == nil
-	})
+	wanted := slices.DeleteFunc(slices.Concat([]string{"x", "y", column, o.Label}, o.Columns, hints.Label), func(name string) bool { return name == "" })
 	rows, err := table.Open(in, name, wanted...)
 	if err != nil {
 		return nil, err
@@ -90,26 +87,22 @@ func decodeTable(in io.Reader, name string, o Options, hints Hints) (*File, erro
 		return nil, err
 	}
 	f := &File{Columns: [2]string{cmp.Or(rows.Name(l.point[0]), "x"), cmp.Or(rows.Name(l.point[1]), "y")}}
-	matches, others, classes := rows.Matcher(strings.TrimSpace(value)), map[string]bool{}, map[string]int16{}
-	totals, lastIsTotal := 0, error(nil)
+	value, others, classes := strings.TrimSpace(value), map[string]bool{}, map[string]int16{}
+	var totals totalRows
 	for rows.Next() {
 		if l.where >= 0 {
 			cell, err := rows.Text(l.where)
 			if err != nil {
 				return nil, err
 			}
-			if !matches(cell) {
+			if !table.Same(cell, value) {
 				if len(others) < 100 && !others[string(cell)] {
 					others[string(cell)] = true
 				}
 				continue
 			}
 		}
-		if lastIsTotal = nil; rows.IsTotal() {
-			if totals++; totals == 1 {
-				lastIsTotal = rows.Errorf("the last row looks like a total, not a point; remove it, or rename it")
-			}
-		}
+		totals.see(rows)
 		x, errX := rows.Number(l.point[0])
 		y, errY := rows.Number(l.point[1])
 		if err := cmp.Or(errX, errY); err != nil {
@@ -125,8 +118,8 @@ func decodeTable(in io.Reader, name string, o Options, hints Hints) (*File, erro
 		}
 	}
 	switch {
-	case cmp.Or(rows.Err(), lastIsTotal) != nil:
-		return nil, cmp.Or(rows.Err(), lastIsTotal)
+	case cmp.Or(rows.Err(), totals.err) != nil:
+		return nil, cmp.Or(rows.Err(), totals.err)
 	case len(f.Points) == 0 && f.Skipped == 0 && len(others) > 0:
 		return nil, fmt.Errorf("%s: no row has %s; that column holds %s", name, o.Where, check.List(slices.Sorted(maps.Keys(others))))
 	case len(f.Points) == 0:
@@ -134,6 +127,20 @@ func decodeTable(in io.Reader, name string, o Options, hints Hints) (*File, erro
 	}
 	f.sortClasses(classes)
 	return f, nil
+}
+
+// totalRows finds the sums under a table. Such a word further up is an ordinary name.
+type totalRows struct {
+	seen bool
+	err  error
+}
+
+func (t *totalRows) see(rows *table.Reader) {
+	if !rows.IsTotal() {
+		t.err = nil
+	} else if !t.seen {
+		t.seen, t.err = true, rows.Errorf("the last row looks like a total, not a point; remove it, or rename it")
+	}
 }
 
 func (f *File) addLabel(rows *table.Reader, column int, classes map[string]int16) error {

@@ -81,6 +81,12 @@ var spellings = map[string]string{
 	"typographic minus":      respell("-", "−"),
 	"text beside":            withRows("name,a,b,note\n", "\"Smith, %v\",%v,%v,\"two\nlines, \"\"quoted\"\"\"\n"),
 	"colours first":          withRows("colour,a,b\n", "#ff880%v,%v,%v\n"),
+	"a year as a name":       respell("x,y", "height,2020"),
+	"wrapped header":         respell("x,y", "\"lon\n(deg)\",\"lat\n(deg)\""),
+	"named index":            withRows("i,a,b\n", "%v,%v,%v\n"),
+	"NumPy, typed header":    withRows("# y x\n", "%[3]v,%[2]v\n"),
+	"NumPy, typed commas":    withRows("# y, x\n", "%[3]v %[2]v\n"),
+	"tokens first":           withRows("token,a,b\n", "##ing%v,%v,%v\n"),
 	"short last column":      "x,y,note\n1.5,-2\n0.25,3.125,hm\n-7,0.001\n4,5.5\n",
 }
 
@@ -123,7 +129,14 @@ func TestNothingIsMisreadInSilence(t *testing.T) {
 		"a;b\n1\u00a0234,5;2\u00a0000,5\n1,5;2\n3,5;4\n": "line 2: column a",
 		"12 m,13 m\n1,2\n3,4\n":                          "line 1: column 1",
 		"x,x,y\n1,2,3\n":                                 `two columns are named "x"`,
-		"0,1\n0.5,0.25\n0.1,0.2\n0.3,0.4\n":              "line 1: 0 and 1 could be a point",
+		"0,1\n0.5,0.25\n0.1,0.2\n0.3,0.4\n":              "line 1 could be a point",
+		"0,1\n150,250\n350,450\n550,650\n":               "line 1 could be a point",
+		"0,1,label\n1.5,2.5,a\n3.5,4.5,b\n5,6.5,a\n":     "line 1 could be a point",
+		"land,2019,2020\nA,1.5,2.5\nB,3,4\nC,5,6\n":      "line 1 could be a point",
+		"item,x,y\n# 1,1,2\nb,5,6\n":                     "line 2: this could be a comment",
+		",a,b\n0,1,2\n1,3,4\nTotal,4,6\nMean,2,3\n":      "line 4: the last row looks like a total",
+		"x;y\n1.500;2\n12.250;3\n980;4\n":                "line 2: column x",
+		"id,a,b\n0,1.5,q\n1,2.5,r\n":                     "needs two numeric columns",
 		"x\n1\n2\n":                                      "needs two numeric columns",
 		"x,y\n":                                          "no rows of numbers",
 		"":                                               "no rows of numbers",
@@ -143,6 +156,20 @@ func TestColumnsWhereAndLabel(t *testing.T) {
 	f, err := decode(text, Options{Columns: []string{"C", "3"}, Where: "SET = 1", Label: "kind"})
 	if err != nil || fmt.Sprint(f.Points, f.Labels, f.Classes, f.Columns) != "[{3 1} {9 7}] [1 0] [9 10] [c a]" {
 		t.Errorf("got %+v, %v", f, err)
+	}
+	for text, o := range map[string]Options{
+		"land,2019,2020\nA,7,9\n":    {Columns: []string{"2019", "2020"}},
+		"1st,2nd\n7,9\n":             {Columns: []string{"1st", "2nd"}},
+		"0,1,label\n7,9,a\n":         {Label: "label"},
+		"v,x,y\n1.1,1,1\n1.10,7,9\n": {Where: "v=1.10"},
+		"x,y\n7,9\n":                 {Columns: []string{"1", "2"}},
+	} {
+		if f, err := decode(text, o); err != nil || fmt.Sprint(f.Points) != "[{7 9}]" {
+			t.Errorf("%q: got %+v, %v", text, f, err)
+		}
+	}
+	if f, err := decode("0,1\n1,2\n2,4\n3,8\n", Options{}); err != nil || len(f.Points) != 4 {
+		t.Errorf("a first row like the others gave %+v, %v", f, err)
 	}
 	for want, o := range map[string]Options{
 		"that column holds 1, 1.0, 2": {Columns: []string{"a", "b"}, Where: "set=3"},

@@ -58,6 +58,9 @@ func (p *page) axes(i int, area vg.Point) *plot.Plot {
 				most--
 				ticks, suffix = linearTicks(axis.Min, axis.Max, most)
 			}
+			if len(ticks) < 2 { // which would give no scale
+				ticks, suffix = linearTicks(axis.Min, axis.Max, 5)
+			}
 		}
 		axis.Label.Text = shorten(strings.ReplaceAll(p.legible(names[k]), "\n", " "), labelStyle, length-labelStyle.Width(suffix)) + suffix
 		if k == 0 && !p.labelsX(i) || k == 1 && !p.labelsY(i) {

@@ -46,8 +46,10 @@ func (p planePlotter) Plot(c draw.Canvas, _ *plot.Plot) {
 	for _, a := range p.Arrows {
 		drawArrow(c, place(a.From), place(a.From.Add(a.By)), a.Color)
 	}
-	for _, cloud := range p.Marks {
-		p.page.scatter(c, cloud, place)
+	for _, marks := range p.Marks {
+		for _, point := range marks.Points {
+			c.DrawGlyph(draw.GlyphStyle{Color: marks.Color, Radius: 1.7, Shape: draw.CircleGlyph{}}, place(point))
+		}
 	}
 }
 

@@ -33,7 +33,7 @@ func Defaults() Options { return Options{Width: 80, Depth: 3, Frequencies: 60, M
 // Check returns the first problem.
 func (o Options) Check() error {
 	if err := cmp.Or(
-		check.Within("model.width", o.Width, 1, 1_000_000),
+		check.Within("model.width", o.Width, 1, 100_000),
 		check.Within("model.depth", o.Depth, 1, 64),
 		check.Within("model.frequencies", o.Frequencies, 0, 100_000),
 		check.Within("model.max_frequency", o.MaxFrequency, 1, 1e5),

@@ -75,20 +75,25 @@ func (s *Setup) Notes() []string {
 	return notes
 }
 
+// ScheduleName is the schedule's name, or the stem of its file.
+func (s *Setup) ScheduleName() string {
+	if file := s.Config.Schedule.File; file != "" {
+		return data.Stem(file)
+	}
+	return s.Config.Schedule.Name
+}
+
 // TitleDot parts the words of a title.
 const TitleDot = " · "
 
 // Title names the dataset, the parameterization, the loss and the schedule.
 func (s *Setup) Title() string {
-	c, scheduleName := s.Config, s.Config.Schedule.Name
-	if c.Schedule.File != "" {
-		scheduleName = data.Stem(c.Schedule.File)
-	}
+	c := s.Config
 	predicts := string(c.Objective.Parameterization)
 	if c.Model.Skip {
 		predicts += " with skip"
 	}
-	return strings.Join([]string{s.Data.Name, predicts, c.Objective.Loss + " loss", scheduleName + " schedule"}, TitleDot)
+	return strings.Join([]string{s.Data.Name, predicts, c.Objective.Loss + " loss", s.ScheduleName() + " schedule"}, TitleDot)
 }
 
 func (s *Setup) job() train.Job {

@@ -46,7 +46,7 @@ func Start(s *Setup, f *Folder) (*Training, error) {
 func Resume(f *Folder) (*Training, error) {
 	a, err := readArchive(f.path(CheckpointFile))
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w. With no whole checkpoint it cannot go on; remove %s and train it again", err, f.Dir)
 	}
 	t := &Training{Folder: f, state: &train.State{}}
 	if t.Setup, t.header, err = readSetup(a, f.Dir); err == nil {

@@ -55,8 +55,8 @@ func (r *Run) Model(u Use) (*Model, error) {
 	switch conditional := r.Config.Model.Conditional; {
 	case u.Class != nil && !conditional:
 		return nil, check.Usagef("--class needs a conditional run; train with --set model.conditional=true")
-	case conditional && r.Config.Train.LabelDropout == 0 && u.Guidance != 1 && !u.Exact:
-		return nil, check.Apart(true, "guidance needs a prediction with no class, which a run with train.label_dropout 0 never learns", "sample.guidance", "train.label_dropout")
+	case !u.Exact && r.Config.CheckGuidance(u.Guidance) != nil:
+		return nil, r.Config.CheckGuidance(u.Guidance)
 	case u.Class != nil:
 		class, err := r.Data.Class(*u.Class)
 		if err != nil {

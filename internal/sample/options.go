@@ -32,7 +32,7 @@ func (o Options) Check(timesteps int) error {
 	return cmp.Or(
 		check.OneOf("sample.sampler", o.Sampler, Samplers.Names()),
 		check.That(steps >= 1, "sample.steps", "%d is out of range; use 1 or more", steps),
-		check.Apart(steps > timesteps, fmt.Sprintf("%d steps are more than the schedule has; use %d or fewer", steps, timesteps), "sample.steps", "schedule.timesteps"),
+		check.Apart(steps > timesteps, fmt.Sprintf("%d steps are more than the schedule has; use %d or fewer", steps, timesteps), "sample.steps", "schedule.file", "schedule.timesteps"),
 		check.Within("sample.eta", *cmp.Or(o.Eta, new(0.0)), 0, 1),
 		check.Within("sample.guidance", o.Guidance, -100, 100),
 	)

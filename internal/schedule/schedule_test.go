@@ -152,7 +152,7 @@ func TestReadRefusesWithTheLine(t *testing.T) {
 			t.Errorf("%q: got %v, want %s", text, err, want)
 		}
 	}
-	if s, err := Read(strings.NewReader("alpha\n0.8\n0\n"), "s.csv"); err != nil || s.T() != 2 || math.Abs(s.Levels[1].Sigma-0.6) > 1e-15 {
+	if s, err := Read(strings.NewReader("alpha\n0,8\n0,0\n"), "s.csv"); err != nil || s.T() != 2 || math.Abs(s.Levels[1].Sigma-0.6) > 1e-15 {
 		t.Errorf("a lone column alpha gave %v, %v", s, err)
 	}
 }

@@ -220,7 +220,10 @@ func (p *planner) addCell(values []string) error {
 			p.Notes = append(p.Notes, line)
 		}
 	}
-	fmt.Fprint(p.identity, string(c.YAML()), string(c.ScheduleFile))
+	// Files count by their content, so a sweep goes on after it is moved.
+	placeless := c.Config
+	placeless.Data.File, placeless.Schedule.File = "", ""
+	fmt.Fprint(p.identity, string(placeless.YAML()), string(c.ScheduleFile))
 
 	// The run's own config is the one that train would get without the sampler's grids.
 	trained := c.Config

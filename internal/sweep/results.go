@@ -187,7 +187,11 @@ func (r *Results) WriteTables() error {
 }
 
 func (r *Results) writeResults(out io.Writer) error {
-	w := table.NewWriter(out, ResultsFile, slices.Concat(r.keys(), []string{"seed", "run", "error", "data"}, eval.KeyNames)...)
+	keys := r.keys()
+	if i := slices.Index(keys, "seed"); i >= 0 {
+		keys[i] = "grid_seed"
+	}
+	w := table.NewWriter(out, ResultsFile, slices.Concat(keys, []string{"seed", "run", "error", "data"}, eval.KeyNames)...)
 	for i, row := range r.Rows {
 		o := r.outcomes[i]
 		w.Text(row.Values...).Text(fmt.Sprint(row.Seed), row.Run, o.Error, cmp.Or(o.Report, &eval.Report{}).Data)

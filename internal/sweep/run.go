@@ -112,7 +112,10 @@ func (p *Plan) Missing(dir string) *Progress {
 	progress := &Progress{}
 	for _, m := range p.models {
 		left := *m
-		left.rows = slices.DeleteFunc(slices.Clone(m.rows), func(row int) bool { return readJSON(outcomePath(dir, row), &outcome{}) == nil })
+		left.rows = slices.DeleteFunc(slices.Clone(m.rows), func(row int) bool {
+			var o outcome
+			return readJSON(outcomePath(dir, row), &o) == nil && (o.Report == nil || run.Holds(filepath.Join(dir, m.dir)))
+		})
 		if len(left.rows) > 0 {
 			progress.missing = append(progress.missing, &left)
 			progress.TotalSteps += m.config.Train.Steps

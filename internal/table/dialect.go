@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 )
 
 // dialect is how a table was saved.
@@ -16,16 +14,17 @@ type dialect struct {
 	width     int      // cells in a row
 	numeric   []bool   // for each column: most of its cells are numbers
 	names     []string // nil with no header
-	index     bool     // the first column only numbers the rows
+	index     bool     // the first column is headed as one that only numbers the rows
+	counting  bool     // its cells run 1, 2, 3, …
 	start     int      // the line of the head at which the rows begin
 }
 
 // row is a line of the head, split at one of the delimiters.
 type row struct {
-	line    int // its place in the head
-	cells   [][]byte
-	comment bool
-	numbers int
+	line, end int // its place in the head; it ends later if a quote holds a line break
+	cells     [][]byte
+	comment   bool
+	numbers   int
 }
 
 func (r row) cell(i int) []byte {
@@ -46,7 +45,11 @@ func filled(cells [][]byte) int {
 
 // detect decides the dialect from the first lines. wanted are names that the header is likely to hold.
 func detect(head []line, wanted []string) (dialect, error) {
-	d, rows, body := chooseDelimiter(head)
+	var d dialect
+	var rows, body []row
+	if len(head) > 0 {
+		d, rows, body = chooseDelimiter(head, wanted)
+	}
 	if len(body) == 0 {
 		return d, errors.New("found no rows of numbers; a table needs two numeric columns, split by commas, semicolons, tabs or spaces")
 	}
@@ -56,29 +59,21 @@ func detect(head []line, wanted []string) (dialect, error) {
 		first = slices.IndexFunc(rows, func(r row) bool { return r.line == body[0].line })
 	}
 	d.start = rows[first].line
-	d.findHeader(rows[:first], body, wanted)
-
-	// pandas names the columns of a bare array 0 and 1.
-	if top := body[0]; d.names == nil && len(body) > 3 {
-		names := string(bytes.Join(top.cells[:filled(top.cells)], []byte(",")))
-		if names == ",0,1" {
-			d.names, d.start, body = []string{"", "0", "1"}, top.line+1, body[1:]
-		} else if names == "0,1" && !slices.ContainsFunc(body[1:], func(r row) bool { return isWhole(r.cells[0]) || isWhole(r.cells[1]) }) {
-			return d, fmt.Errorf("line %d: 0 and 1 could be a point, or the names that pandas gives to columns; replace the line by x and y, or put such a header above it", head[top.line].number)
-		}
+	if d.findHeader(rows[:first+1], body, wanted); d.names == nil && d.couldBeNames(rows[first], body) {
+		return d, fmt.Errorf("line %d could be a point, or the names of the columns; replace it by names such as x and y, or put such a header above it", head[d.start].number)
 	}
-	if d.names == nil {
-		d.index = counts(body)
-	} else {
-		d.index = slices.Contains([]string{"", "#", "unnamed: 0", "index", "idx", "id", "row", "no", "no.", "nr", "...1"}, strings.ToLower(d.names[0]))
-	}
+	d.findIndex(slices.DeleteFunc(body, func(r row) bool { return r.line < d.start }))
 	return d, nil
 }
 
 // chooseDelimiter takes the delimiter that gives the most rows of one width with two numbers in them,
 // and then the fewest cells of text. body is those rows.
-func chooseDelimiter(head []line) (d dialect, rows, body []row) {
-	for _, least := range []int{2, 1} {
+func chooseDelimiter(head []line, wanted []string) (d dialect, rows, body []row) {
+	counts := []int{2, 1}
+	if findName(wanted, string(head[0].text)) >= 0 {
+		counts = []int{1} // under a lone name, a comma is a decimal mark
+	}
+	for _, least := range counts {
 		leastText := 0
 		for _, delimiter := range []byte{'\t', ';', ',', '|', spaces} {
 			all, byWidth, width := splitAll(head, delimiter), map[int][]row{}, 0
@@ -112,9 +107,9 @@ func chooseDelimiter(head []line) (d dialect, rows, body []row) {
 
 func splitAll(head []line, delimiter byte) []row {
 	var rows []row
-	for i, l := range head {
-		r := row{line: i, comment: isComment(l.text, delimiter)}
-		if r.cells, _ = split(nil, l.text, delimiter); filled(r.cells) == 0 {
+	for i := 0; i < len(head); i++ {
+		r := splitRow(head, i, delimiter)
+		if i = r.end; filled(r.cells) == 0 {
 			continue
 		}
 		for _, cell := range r.cells {
@@ -127,23 +122,41 @@ func splitAll(head []line, delimiter byte) []row {
 	return rows
 }
 
+// splitRow takes a quote that does not close within a few lines for a stray one, as a title may have.
+func splitRow(head []line, first int, delimiter byte) row {
+	text := head[first].text
+	r := row{line: first, end: first, comment: isComment(text, delimiter)}
+	var open bool
+	r.cells, open = split(nil, text, delimiter)
+	for end := first + 1; open && !r.comment && end < min(first+6, len(head)); end++ {
+		var cells [][]byte
+		text = slices.Concat(text, []byte("\n"), head[end].text)
+		if cells, open = split(nil, text, delimiter); !open {
+			r.cells, r.end = cells, end
+		}
+	}
+	return r
+}
+
 // isComment tells a comment from a row that starts with a cell such as #N/A or #ff8800.
 // A word after the # could be either, so the Reader keeps such a line if it has the shape of a row.
 func isComment(text []byte, delimiter byte) bool {
 	rest, found := bytes.CutPrefix(bytes.TrimLeft(text, " \t"), []byte("#"))
-	return found && (len(rest) == 0 || rest[0] == ' ' || rest[0] == '\t' && delimiter != '\t' || rest[0] == '#')
+	rest = bytes.TrimLeft(rest, "#")
+	return found && (len(rest) == 0 || rest[0] == ' ' || rest[0] == '\t' && delimiter != '\t')
 }
 
 // describeColumns finds the numeric columns, and the decimal mark that most of their cells leave no doubt about.
 func (d *dialect) describeColumns(body []row) {
 	d.numeric = make([]bool, d.width)
-	commas, points := 0, 0
+	commas, points, thousands := 0, 0, false
 	for column := range d.numeric {
-		numbers, others := 0, 0
+		numbers, others, wholes, dotted := 0, 0, false, false
 		for _, r := range body {
 			switch cell := r.cells[column]; {
 			case isNumber(cell):
 				numbers++
+				wholes, dotted = wholes || isWhole(cell), dotted || grouped.Match(cell) && bytes.Contains(cell, []byte("."))
 				if mark := bytes.LastIndexAny(cell, ".,"); mark >= 0 && !grouped.Match(cell) {
 					if cell[mark] == ',' {
 						commas++
@@ -156,8 +169,10 @@ func (d *dialect) describeColumns(body []row) {
 			}
 		}
 		d.numeric[column] = numbers > 0 && numbers >= others
+		thousands = thousands || wholes && dotted
 	}
-	if d.decimal = '.'; commas > points {
+	// Where semicolons split the cells, 1.500 beside 980 is as likely to be fifteen hundred.
+	if d.decimal = '.'; commas > points || d.delimiter == ';' && points == 0 && thousands {
 		d.decimal = ','
 	}
 }
@@ -180,99 +195,4 @@ func (d *dialect) tally(r row, shift int) (numbers, words int) {
 func (d *dialect) isData(r row) bool {
 	numbers, words := d.tally(r, 0)
 	return !r.comment && words == 0 && (numbers >= 2 || numbers == 1 && len(r.cells) == d.width)
-}
-
-// findHeader looks among the rows above the first row of numbers. Whatever follows the header is data.
-// With no header, a row that has numbers where the others do is a damaged row, and not a title.
-func (d *dialect) findHeader(above, body []row, wanted []string) {
-	best := 0
-	for _, r := range above {
-		names, known := d.asHeader(r, body), 0
-		for _, name := range wanted {
-			if findName(names, name) >= 0 {
-				known++
-			}
-		}
-		numbers, words := d.tally(r, d.width-min(d.width, len(r.cells)))
-		if names == nil || known == 0 && (words < min(2, d.width) || numbers > words) {
-			continue
-		}
-		score := 4*known + 1
-		if !r.comment {
-			score++
-		}
-		if score >= best {
-			best, d.names, d.start = score, names, r.line+1
-		}
-	}
-	if d.names != nil {
-		d.width = len(d.names)
-		d.numeric = append(d.numeric, make([]bool, d.width-len(d.numeric))...)
-		return
-	}
-	for _, r := range slices.Backward(above) {
-		if numbers, words := d.tally(r, 0); !r.comment && len(r.cells) == d.width && (numbers > 0 || words == 0) {
-			d.start = r.line
-		}
-	}
-}
-
-// asHeader returns the names that a row would give the columns, or nil if it does not fit them.
-func (d *dialect) asHeader(r row, body []row) []string {
-	var names []string
-	for _, cell := range r.cells {
-		names = append(names, strings.ToValidUTF8(string(unguard(cell)), "?"))
-	}
-	if names[0] == "#" && d.delimiter == spaces && len(names) > d.width {
-		names = names[1:] // NumPy writes its header as a comment
-	} else if r.comment || len(names[0]) > 1 {
-		names[0] = strings.TrimLeft(names[0], "# ")
-	}
-	switch missing := d.width - len(names); {
-	case missing == 1 && d.width > 2 && (!d.numeric[0] || hasRowNames(body)):
-		return append([]string{""}, names...) // R gives its row names no heading
-	case missing > 0 && slices.ContainsFunc(body, func(r row) bool { return filled(r.cells) > len(names) }):
-		return nil
-	case missing < 0 && d.delimiter == spaces:
-		return nil
-	default:
-		return append(names, make([]string, max(missing, 0))...)
-	}
-}
-
-func isWhole(cell []byte) bool {
-	_, err := strconv.Atoi(string(cell))
-	return err == nil
-}
-
-// hasRowNames reports whether the first column holds whole numbers that are all different, as row names do.
-func hasRowNames(body []row) bool {
-	seen := map[string]bool{}
-	for _, r := range body {
-		if !isWhole(r.cells[0]) || seen[string(r.cells[0])] {
-			return false
-		}
-		seen[string(r.cells[0])] = true
-	}
-	return true
-}
-
-// counts reports whether the first column runs 0, 1, 2, … or 1, 2, 3, …
-func counts(body []row) bool {
-	first, _ := strconv.Atoi(string(body[0].cells[0]))
-	for i, r := range body {
-		if string(r.cells[0]) != strconv.Itoa(first+i) {
-			return false
-		}
-	}
-	return len(body) >= 3 && (first == 0 || first == 1)
-}
-
-// findName prefers the exact spelling, so that a table may have both x and X.
-func findName(names []string, name string) int {
-	name = strings.TrimSpace(name)
-	if i := slices.Index(names, name); i >= 0 {
-		return i
-	}
-	return slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
 }

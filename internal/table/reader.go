@@ -106,12 +106,16 @@ func (r *Reader) Next() bool {
 		if !ok {
 			return false
 		}
-		if isComment(l.text, r.delimiter) {
-			continue
-		}
 		var open bool
 		r.line = l.number
-		if r.cells, open = split(r.cells[:0], l.text, r.delimiter); open {
+		r.cells, open = split(r.cells[:0], l.text, r.delimiter)
+		if isComment(l.text, r.delimiter) {
+			if !r.numeric[0] && len(r.cells) == r.width && r.isData(row{cells: r.cells}) {
+				r.err = r.Errorf("this could be a comment, or a row whose first cell starts with #; quote that cell, or remove the line")
+			}
+			continue
+		}
+		if open {
 			r.finishQuote(l.text)
 		}
 		n := filled(r.cells)
@@ -200,7 +204,7 @@ func (r *Reader) Column(name string) (int, error) {
 	return 0, fmt.Errorf("%s has no column %q; did you mean %q? It has %s", r.source, name, check.Nearest(name, r.names), check.List(r.names))
 }
 
-// Numeric lists the columns of numbers, without one that only numbers the rows if two others are left.
+// Numeric lists the columns of numbers, without one that only numbers the rows.
 func (r *Reader) Numeric(except ...int) []int {
 	var columns []int
 	for column, numeric := range r.numeric {
@@ -208,7 +212,7 @@ func (r *Reader) Numeric(except ...int) []int {
 			columns = append(columns, column)
 		}
 	}
-	if r.index && len(columns) > 0 && columns[0] == 0 && (len(columns) > 2 || r.names != nil && r.names[0] == "") {
+	if len(columns) > 0 && columns[0] == 0 && (r.index || r.counting && len(columns) > 2) {
 		return columns[1:]
 	}
 	return columns
@@ -248,19 +252,14 @@ func (r *Reader) Text(column int) ([]byte, error) {
 
 // IsTotal reports whether the current row is headed like the sum under a spreadsheet's table.
 func (r *Reader) IsTotal() bool {
-	return !r.numeric[0] && total.Match(r.cells[0])
+	first := r.cells[0]
+	return len(first) >= 3 && first[0] >= 'A' && strings.Contains("tgsma", string(first[0]|0x20)) && total.Match(first)
 }
 
 var total = regexp.MustCompile(`^(?i)((grand |sub)?totals?|sum|mean|average):?$`)
 
-// Matcher returns a test of whether a cell holds a value: as the same text, or as the same number.
-func (r *Reader) Matcher(value string) func(cell []byte) bool {
-	want, numeric := parse([]byte(value), '.')
-	return func(cell []byte) bool {
-		if string(cell) == value || !numeric {
-			return string(cell) == value
-		}
-		got, ok := parse(cell, r.decimal)
-		return ok && got == want
-	}
+// Same reports whether a cell holds a value: as the same text, or as that whole number with a fraction of zeros.
+func Same(cell []byte, value string) bool {
+	rest, found := bytes.CutPrefix(cell, []byte(value))
+	return found && (len(rest) == 0 || (rest[0] == '.' || rest[0] == ',') && len(bytes.Trim(rest[1:], "0")) == 0 && isWhole([]byte(value)))
 }

@@ -52,7 +52,7 @@ func predictions(r Request) (*figure.Figure, error) {
 			return nil, err
 		}
 		var column []figure.Panel
-		for row, name := range []string{"x₀ at " + levelTitle(level), "ε", "v"} {
+		for row, name := range []string{levelTitle(level) + "\npredicted x₀", "predicted ε", "predicted v"} {
 			panel := scatterPanel(name, frame, grey(backdrop))
 			for i, p := range predicted {
 				by := p.X0.Sub(x[i])
@@ -66,7 +66,7 @@ func predictions(r Request) (*figure.Figure, error) {
 		moments = append(moments, column)
 	}
 	return r.film(figure.Figure{
-		Legend: []figure.Entry{dataEntry, {Name: "predicted x₀", Color: figure.Color(0)}, {Name: "predicted ε", Color: figure.Color(1)}, {Name: "predicted v", Color: figure.Color(2)}},
+		Legend: []figure.Entry{dataEntry},
 		Caption: []string{fmt.Sprintf("Each arrow starts at a noisy point. In the first row it ends at the prediction. "+
 			"In the others, one unit is %g of the data's std.", shrink)},
 	}, moments)[0], nil

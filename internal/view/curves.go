@@ -165,8 +165,18 @@ func (r Request) terms(m *run.Model, maker denoise.Maker, name string) figure.Cu
 	return curve
 }
 
+// runningExcess sums one curve's lead over another. Each point stands for the steps since the one before.
+func runningExcess(own, best figure.Curve) []float64 {
+	sums, total, before := make([]float64, len(own.X)), 0.0, 0.0
+	for i, t := range own.X {
+		total += (own.Y[i] - best.Y[i]) * (t - before)
+		sums[i], before = total, t
+	}
+	return sums
+}
+
 func elbo(r Request) (*figure.Figure, error) {
-	excess := &figure.Chart{X: "t", Y: "nats above the exact denoiser"}
+	excess := &figure.Chart{X: "t", Y: "nats lost to the exact denoiser, up to t"}
 	o := r.overlay(&figure.Chart{X: "t", Y: "the term of step t, in nats", LogY: true}, excess)
 	for i, m := range r.Models {
 		if err := m.NoBound(); err != nil {
@@ -183,7 +193,7 @@ func elbo(r Request) (*figure.Figure, error) {
 		best := r.terms(m, mixture.NewExact(truth).Denoiser, "exact")
 		best.Color, best.Stroke = figure.Vermilion, figure.Dashed
 		o.add(0, i, best, "the exact denoiser")
-		o.add(1, i, figure.Curve{X: own.X, Y: floats.SubTo(make([]float64, len(own.Y)), own.Y, best.Y), Color: figure.Blue}, "")
+		o.add(1, i, figure.Curve{X: own.X, Y: runningExcess(own, best), Color: figure.Blue}, "")
 		// The exact term can be all but 0, for data of separate points, and would stretch the axis without end.
 		chart := o.Panels[0].Chart
 		chart.Floor = min(cmp.Or(chart.Floor, math.Inf(1)), floats.Min(own.Y)/1e3)

@@ -35,7 +35,8 @@ func density(r Request) (*figure.Figure, error) {
 	if blur := 0.6 * cell; finest < blur && first.Ratio() < blur && blur < m.Schedule.Levels[m.Schedule.T()].Ratio() {
 		first = schedule.FromRatio(blur)
 		blurred = first
-		f.Caption = []string{fmt.Sprintf("The data has detail finer than the grid, so noise of std %.2g is added; --cells makes the grid finer.", blur*units.Std.X)}
+		f.Caption = []string{fmt.Sprintf("The data has detail finer than the grid, so noise of std (%.2g, %.2g) is added; --cells makes the grid finer.",
+			blur*units.Std.X, blur*units.Std.Y)}
 	}
 	add := func(title, name string, logs []float64, sign, offset float64) {
 		for i := range logs {

@@ -126,7 +126,7 @@ func noised(m *run.Model, points []plane.Point, l schedule.Level) []plane.Point 
 
 func forward(r Request) ([]*figure.Figure, error) {
 	m := r.Models[0]
-	places, err := r.moments(m.Schedule.Levels, r.count(), 1)
+	places, err := r.moments(m.Schedule.Levels, r.count(), 3)
 	if err != nil {
 		return nil, err
 	}

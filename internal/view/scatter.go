@@ -178,6 +178,9 @@ func samples(r Request) (*figure.Figure, error) {
 		if err != nil {
 			return nil, err
 		}
+		if slices.ContainsFunc(r.Models, func(m *run.Model) bool { return m.Config.Model.Conditional }) {
+			cloud.Color = figure.Ink // blue would pass for the first class
+		}
 		frame := Frame(m.Data)
 		backdrop, _ := Backdrop(m.Data, 5000)
 		f.Panels = append(f.Panels, scatterPanel(titles[i]+Outside(cloud.Points, frame), frame, grey(backdrop), cloud))

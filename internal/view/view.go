@@ -97,6 +97,9 @@ func (k Kind) Can(traits Trait) bool { return k.Traits&traits == traits }
 
 // Draw returns one figure, or the frames of an animation.
 func (k Kind) Draw(r Request) ([]*figure.Figure, error) {
+	if r.Points*max(r.count(), len(r.Times), len(r.Models)) > 50_000_000 {
+		return nil, check.Usagef("a figure is limited to 50 million points over its panels or frames; lower -n or --frames")
+	}
 	frames, err := k.draw(r)
 	if err != nil {
 		return nil, err
@@ -133,18 +136,17 @@ func (r Request) labels() []string {
 	for i, m := range r.Models {
 		configs[i] = m.Config
 		configs[i].Sample = m.Use.Options
+		configs[i].Sample.Steps = new(m.Use.StepCount(m.Schedule.T()))
+		configs[i].Schedule.Name, configs[i].Schedule.File, configs[i].Schedule.Timesteps = m.ScheduleName(), "", m.Schedule.T()
 	}
 	keys, labels := config.Differences(configs...), make([]string, len(configs))
 	for i, m := range r.Models {
 		var parts []string
 		for _, key := range keys {
-			switch value := configs[i].Value(key); {
-			case slices.Contains([]string{"data.name", "data.file", "data.mixture", "data.where"}, key):
+			if slices.Contains([]string{"data.name", "data.file", "data.mixture", "data.where"}, key) {
 				parts = append(parts, m.Data.Name)
-			case key == "sample.steps":
-				parts = append(parts, Setting(key, fmt.Sprint(m.Use.StepCount(m.Schedule.T()))))
-			default:
-				parts = append(parts, Setting(key, value))
+			} else {
+				parts = append(parts, Setting(key, configs[i].Value(key)))
 			}
 		}
 		if slices.ContainsFunc(r.Models, func(other *run.Model) bool { return other.Use.Exact != m.Use.Exact }) {
@@ -153,7 +155,12 @@ func (r Request) labels() []string {
 		if m.Use.Class != nil && len(r.Models) > 1 {
 			parts = append(parts, "class="+*m.Use.Class)
 		}
-		labels[i] = cmp.Or(strings.Join(slices.Compact(parts), ", "), m.Dir)
+		labels[i] = strings.Join(slices.Compact(parts), ", ")
+	}
+	if len(slices.Compact(slices.Sorted(slices.Values(labels)))) < len(labels) {
+		for i, m := range r.Models {
+			labels[i] = strings.TrimSuffix(m.Dir+", "+labels[i], ", ")
+		}
 	}
 	return labels
 }
