@@ -141,7 +141,8 @@ def files() -> None:
         seconds, megabytes = diffuse("train big.csv --set train.steps=0 --no-plot --out big --force", repeats=3)
         pandas = min(float(subprocess.check_output([sys.executable, "-c", timer])) for _ in range(3))
         row(f"{rows:,}", f"{seconds:.2f}", f"{megabytes * 1e6 / rows:.0f}", f"{pandas:.2f}")
-    seconds, megabytes = diffuse("sample big -n 20000000 --steps 1")
+    diffuse("train moons --out plain --no-plot")
+    seconds, megabytes = diffuse("sample plain -n 20000000 --steps 1")
     print(f"\n`sample -n 20000000 --steps 1`: {seconds:.1f} s, {megabytes:.0f} MB")
 
 

@@ -48,6 +48,6 @@ func (p *progress) show(done int, detail string) {
 
 func (p *progress) close() {
 	if p.bar != nil {
-		_ = p.bar.Clear()
+		fmt.Fprint(os.Stderr, "\r\x1b[K") // the whole line, with any ^C that the terminal echoed
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"pgregory.net/rapid"
 
 	"diffuse/internal/plane"
+	"diffuse/internal/random"
 	"diffuse/internal/table"
 )
 
@@ -114,6 +115,8 @@ func TestNothingIsMisreadInSilence(t *testing.T) {
 		respell("x,y\n1.5", "a,b\n1.5x"):                 "line 2: column a",
 		respell("5.5", "inf"):                            "line 5: column y: \"inf\" is infinite",
 		respell("5.5", "1e999"):                          "beyond the limit",
+		respell("5.5", "1_0"):                            "is not a number",
+		respell("5.5", "-0x1p2"):                         "is not a number",
 		respell("5.5", "0x10"):                           "is not a number",
 		respell("-7", "#DIV/0!"):                         "line 4: column x",
 		respell("4,5.5", "4"):                            "line 5: the row ends before column y",
@@ -300,4 +303,19 @@ func FuzzDecode(f *testing.F) {
 			t.Errorf("accepted with the points %v", file.Points)
 		}
 	})
+}
+
+func BenchmarkDecode(b *testing.B) {
+	var text bytes.Buffer
+	w, stream := table.NewWriter(&text, "t.csv", "x", "y"), random.New(0, random.Data)
+	for range 1_000_000 {
+		w.Point(stream.Normal()).End()
+	}
+	_ = w.Flush()
+	b.SetBytes(int64(text.Len()))
+	for b.Loop() {
+		if _, err := Decode(bytes.NewReader(text.Bytes()), "t.csv", Options{}, Hints{}); err != nil {
+			b.Fatal(err)
+		}
+	}
 }

@@ -47,10 +47,10 @@ func (p *page) follows(i, other int) bool {
 func (p *page) labelsY(i int) bool { return i%p.columns() == 0 || !p.follows(i, i-1) }
 func (p *page) labelsX(i int) bool { return !p.follows(i, i+p.columns()) }
 
-// naturalArea is the data area of a panel when no size is asked for.
-func (p *page) naturalArea() vg.Point {
+// naturalArea is the data area of the panels of a row when no size is asked for.
+func (p *page) naturalArea(row int) vg.Point {
 	width, aspect := []vg.Length{400, 300, 240, 190, 160, 145}[min(p.columns(), 6)-1], 0.0
-	for _, panel := range p.Panels {
+	for _, panel := range p.Panels[row*p.columns() : min((row+1)*p.columns(), len(p.Panels))] {
 		if panel.Plane != nil {
 			aspect = max(aspect, panel.Plane.Aspect())
 		}
@@ -63,14 +63,15 @@ type layout struct {
 	left, above, below []vg.Length // of each column, and of each row
 	title, caption     []string
 	legend             [][]Entry
-	fixed              vg.Point // the sum
+	fixed, areas       vg.Point // the sum, and that of the natural data areas
 }
 
-// measure lays the page out for a data area and, unless it is 0, a width of the page.
-func (p *page) measure(area vg.Point, width vg.Length) layout {
+// measure lays the page out for its width, or for its natural one if that is 0.
+func (p *page) measure(width vg.Length) layout {
 	l := layout{left: make([]vg.Length, p.columns()), above: make([]vg.Length, p.rows()), below: make([]vg.Length, p.rows())}
 	for i, panel := range p.Panels {
 		row, column := i/p.columns(), i%p.columns()
+		area := p.naturalArea(row)
 		l.above[row] = max(l.above[row], blockHeight(p.wrap(panel.Title, panelStyle, area.X), panelStyle)+4)
 		if p.labelsX(i) {
 			l.below[row] = axisBelow
@@ -82,23 +83,25 @@ func (p *page) measure(area vg.Point, width vg.Length) layout {
 	l.fixed = vg.Point{X: 2*margin + 6, Y: 2*margin + 6}
 	for column, left := range l.left {
 		l.fixed.X += left + gap*vg.Length(min(column, 1))
+		l.areas.X += p.naturalArea(0).X
 	}
 	if p.Scale != nil {
 		l.fixed.X += colorBar
 	}
-	width = cmp.Or(width, l.fixed.X+vg.Length(p.columns())*area.X) - 2*margin
+	width = cmp.Or(width, l.fixed.X+l.areas.X) - 2*margin
 	l.title, l.caption = p.wrap(p.Title, titleStyle, width), p.wrap(strings.Join(p.Caption, " "), captionStyle, width)
 	l.legend = p.flowLegend(width)
 	l.fixed.Y += blockHeight(l.title, titleStyle) + blockHeight(l.caption, captionStyle) + vg.Length(len(l.legend))*(lineHeight(labelStyle)+3)
 	for row := range l.above {
 		l.fixed.Y += l.above[row] + l.below[row] + gap/2
+		l.areas.Y += p.naturalArea(row).Y
 	}
 	return l
 }
 
 func (p *page) naturalSize() vg.Point {
-	area := p.naturalArea()
-	return p.measure(area, 0).fixed.Add(vg.Point{X: vg.Length(p.columns()) * area.X, Y: vg.Length(p.rows()) * area.Y})
+	l := p.measure(0)
+	return l.fixed.Add(l.areas)
 }
 
 func entryWidth(e Entry) vg.Length { return legendSign + labelStyle.Width(e.Name) + legendSpace }
@@ -116,14 +119,14 @@ func (p *page) flowLegend(width vg.Length) (lines [][]Entry) {
 }
 
 func (p *page) draw(c draw.Canvas) {
-	natural := p.naturalArea()
-	l := p.measure(natural, p.size.X)
+	l := p.measure(p.size.X)
 	room := p.size.Sub(l.fixed)
-	cell := vg.Point{X: room.X / vg.Length(p.columns()), Y: room.Y / vg.Length(p.rows())}
 	y := p.size.Y - margin
 	writeBlock(c, l.title, titleStyle, vg.Point{X: p.size.X / 2, Y: y})
 	y -= blockHeight(l.title, titleStyle) + 6
 	for row := range p.rows() {
+		natural := p.naturalArea(row)
+		cell := vg.Point{X: natural.X * room.X / l.areas.X, Y: natural.Y * room.Y / l.areas.Y}
 		y -= l.above[row] + cell.Y
 		x, last := margin-gap, vg.Rectangle{}
 		for column := 0; column < p.columns() && row*p.columns()+column < len(p.Panels); column++ {

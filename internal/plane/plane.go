@@ -61,7 +61,9 @@ func Around(centre, reach Point) Box { return Box{centre.Sub(reach), centre.Add(
 func Bound(points []Point) Box {
 	b := Box{points[0], points[0]}
 	for _, p := range points {
-		b = b.Union(Box{p, p})
+		if !b.Contains(p) {
+			b = b.Union(Box{p, p})
+		}
 	}
 	return b
 }

@@ -91,21 +91,22 @@ func isMissing(cell []byte) bool {
 
 // parse reads a number with the given decimal mark. Infinities count, and so does a number too large for float64.
 func parse(cell []byte, decimal byte) (float64, bool) {
-	var digits [40]byte
-	text := digits[:0]
 	if rest, minus := bytes.CutPrefix(cell, []byte("−")); minus {
-		text, cell = append(text, '-'), rest
+		cell = append([]byte("-"), rest...)
 	}
-	for _, c := range cell {
-		switch {
-		case c == decimal:
-			c = '.'
-		case c == '.' || c == '_' || c|0x20 == 'x':
-			return 0, false
+	// ParseFloat would take Go's own 0x1p2 and 1_000.
+	hexadecimal := len(cell) > 2 && (cell[1]|0x20 == 'x' || cell[2]|0x20 == 'x')
+	if hexadecimal || bytes.IndexByte(cell, '_') >= 0 || decimal != '.' && bytes.IndexByte(cell, '.') >= 0 {
+		return 0, false
+	}
+	if decimal != '.' {
+		var digits [32]byte
+		cell = append(digits[:0], cell...)
+		if mark := bytes.IndexByte(cell, decimal); mark >= 0 {
+			cell[mark] = '.'
 		}
-		text = append(text, c)
 	}
-	value, err := strconv.ParseFloat(string(text), 64)
+	value, err := strconv.ParseFloat(string(cell), 64)
 	return value, err == nil && value == value || errors.Is(err, strconv.ErrRange)
 }
 

@@ -109,7 +109,7 @@ func (r *Reader) Next() bool {
 		var open bool
 		r.line = l.number
 		r.cells, open = split(r.cells[:0], l.text, r.delimiter)
-		if isComment(l.text, r.delimiter) {
+		if bytes.HasPrefix(r.cells[0], []byte("#")) && isComment(l.text, r.delimiter) {
 			if !r.numeric[0] && len(r.cells) == r.width && r.isData(row{cells: r.cells}) {
 				r.err = r.Errorf("this could be a comment, or a row whose first cell starts with #; quote that cell, or remove the line")
 			}
