@@ -45,6 +45,15 @@ func (m Matrix) Corner(rows, cols int) Matrix {
 	return m
 }
 
+// Packed returns a row-major copy.
+func (m Matrix) Packed() Matrix {
+	packed := RowMajor(Alloc(m.Rows*m.Cols), m.Rows, m.Cols)
+	for i := range packed.Data {
+		packed.Data[i] = m.Data[i/m.Cols*m.RowStride+i%m.Cols*m.ColStride]
+	}
+	return packed
+}
+
 // Row returns row i of a matrix whose rows are contiguous.
 func (m Matrix) Row(i int) []float32 { return m.Data[i*m.RowStride:][:m.Cols] }
 

@@ -1,19 +1,33 @@
 package model
 
 import (
+	"sync"
+
 	"diffuse/internal/denoise"
+	"diffuse/internal/kernel"
 	"diffuse/internal/objective"
 	"diffuse/internal/plane"
 	"diffuse/internal/schedule"
 )
 
 // block is the number of points that go through the network together: few enough to stay in the first cache.
-const block = 32
+const block = 64
 
 // Denoiser returns the network, trained to predict p on the schedule s, as a denoiser.
 func (n *Network) Denoiser(weights []float32, p objective.Parameterization, s *schedule.Schedule) denoise.Maker {
+	// Weights that no longer change are worth transposing, since the forward pass then reads them in order.
+	transposed := sync.OnceValue(func() []kernel.Matrix {
+		matrices := n.matrices(weights)
+		for i, w := range matrices {
+			matrices[i] = w.Corner(w.Rows, n.Layers[i].Outputs).T().Packed()
+		}
+		return matrices
+	})
 	return func() denoise.Denoiser {
-		m := n.newMLP(weights, block)
+		m := n.newMLP(transposed(), block)
+		for _, layer := range m.layers {
+			layer.transposed = true
+		}
 		forward, y := compile(m.graph), m.layers[n.Depth].out
 		return denoise.Func(func(dst, x []plane.Point, class []int, at schedule.Level) {
 			clock := NewClock(at)

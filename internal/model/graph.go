@@ -89,12 +89,12 @@ type mlp struct {
 	output  *G.Node
 }
 
-func (n *Network) newMLP(weights []float32, points int) *mlp {
+func (n *Network) newMLP(weights []kernel.Matrix, points int) *mlp {
 	m := &mlp{graph: G.NewGraph(), input: newInput(n, points)}
 	m.output = leaf(m.graph, "features", m.input.buffer)
 	for i, shape := range n.Layers {
 		layer := &dense{op: op{fmt.Sprint("layer ", i), 2, newActivations(shape.Outputs, points)}, Layer: shape, first: i == 0, head: i == n.Depth}
-		w := leaf(m.graph, fmt.Sprint("weights ", i), wrap(shape.Matrix(weights)))
+		w := leaf(m.graph, fmt.Sprint("weights ", i), wrap(weights[i]))
 		m.layers, m.weights, m.output = append(m.layers, layer), append(m.weights, w), must(G.ApplyOp(layer, w, m.output))
 	}
 	return m

@@ -19,7 +19,7 @@ type Learner struct {
 // It reads weights and writes gradient, both in place.
 func (n *Network) NewLearner(weights, gradient []float32, points int) *Learner {
 	l := &Learner{
-		mlp:    n.newMLP(weights, points),
+		mlp:    n.newMLP(n.matrices(weights), points),
 		target: newBuffer(2, points), weight: newBuffer(1, points), loss: newBuffer(1, 1),
 		class: make([]int, points),
 	}

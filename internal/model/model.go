@@ -93,6 +93,13 @@ func New(o Options, classes int) *Network {
 	return n
 }
 
+func (n *Network) matrices(weights []float32) (matrices []kernel.Matrix) {
+	for _, l := range n.Layers {
+		matrices = append(matrices, l.Matrix(weights))
+	}
+	return matrices
+}
+
 // Count returns the number of weights and biases.
 func (n *Network) Count() int {
 	count := 0

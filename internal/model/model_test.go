@@ -163,3 +163,17 @@ func TestSkipIsThePreconditioningOfKarras(t *testing.T) {
 		}
 	}
 }
+
+func BenchmarkDenoise(b *testing.B) {
+	for _, shape := range [][2]int{{64, 3}, {128, 4}, {256, 4}, {512, 4}} {
+		b.Run(fmt.Sprint(shape[0], "x", shape[1]), func(b *testing.B) {
+			n, stream := New(Options{Width: shape[0], Depth: shape[1], Frequencies: 28, MaxFrequency: 60}, 0), random.New(0, random.Data)
+			d := n.Denoiser(randomWeights(n, stream), objective.V, nil)()
+			x, dst := plane.Map(make([]plane.Point, 128), func(plane.Point) plane.Point { return stream.Normal() }), make([]plane.Point, 128)
+			for b.Loop() {
+				d.Denoise(dst, x, nil, schedule.FromRatio(0.1))
+			}
+			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*len(x)), "ns/point")
+		})
+	}
+}

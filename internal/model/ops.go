@@ -11,6 +11,7 @@ type dense struct {
 	op
 	Layer
 	first, head bool
+	transposed  bool // it is given Wᵀ in place of W
 
 	// Only a graph with a backward half has these.
 	slope    []float32 // SiLU's derivative
@@ -20,7 +21,11 @@ type dense struct {
 
 func (d *dense) Do(in ...G.Value) (G.Value, error) {
 	z := d.out.Corner(d.Outputs, d.out.Cols)
-	kernel.Product(z, matrixOf(in[0]).Corner(d.Inputs+1, d.Outputs).T(), matrixOf(in[1]), false)
+	w := matrixOf(in[0])
+	if !d.transposed {
+		w = w.Corner(d.Inputs+1, d.Outputs).T()
+	}
+	kernel.Product(z, w, matrixOf(in[1]), false)
 	if !d.head {
 		kernel.SiLU(z.Data[:z.Rows*z.Cols], d.slope)
 	}
