@@ -58,6 +58,7 @@ tile6x16:
 	ADDQ       BX, R9
 	MOVQ       CX, R10
 	MOVQ       depth+88(FP), R11
+	PCALIGN    $0x40
 
 tile6x16_depth:
 	VMOVUPS      (R10), Y12
@@ -190,6 +191,7 @@ tile5x16:
 	ADDQ       BX, R9
 	MOVQ       CX, R10
 	MOVQ       depth+88(FP), R11
+	PCALIGN    $0x40
 
 tile5x16_depth:
 	VMOVUPS      (R10), Y10
@@ -307,6 +309,7 @@ tile4x16:
 	ADDQ       BX, R9
 	MOVQ       CX, R10
 	MOVQ       depth+88(FP), R11
+	PCALIGN    $0x40
 
 tile4x16_depth:
 	VMOVUPS      (R10), Y8
@@ -405,6 +408,7 @@ tile3x16:
 	MOVQ       a_base+24(FP), R8
 	MOVQ       CX, R9
 	MOVQ       depth+88(FP), R10
+	PCALIGN    $0x40
 
 tile3x16_depth:
 	VMOVUPS      (R9), Y6
@@ -487,6 +491,7 @@ tile2x16:
 	MOVQ       a_base+24(FP), R8
 	MOVQ       CX, R9
 	MOVQ       depth+88(FP), R10
+	PCALIGN    $0x40
 
 tile2x16_depth:
 	VMOVUPS      (R9), Y4
@@ -554,6 +559,7 @@ tile1x16:
 	MOVQ       a_base+24(FP), BX
 	MOVQ       CX, R8
 	MOVQ       depth+88(FP), R9
+	PCALIGN    $0x40
 
 tile1x16_depth:
 	VMOVUPS      (R8), Y2
@@ -1171,6 +1177,7 @@ tile6x64:
 	ADDQ       BX, R9
 	MOVQ       CX, R10
 	MOVQ       depth+88(FP), R11
+	PCALIGN    $0x40
 
 tile6x64_depth:
 	VMOVUPS      (R10), Z24
@@ -1356,6 +1363,7 @@ tile6x32:
 	ADDQ       BX, R9
 	MOVQ       CX, R10
 	MOVQ       depth+88(FP), R11
+	PCALIGN    $0x40
 
 tile6x32_depth:
 	VMOVUPS      (R10), Z12
@@ -1479,6 +1487,7 @@ tile6x16:
 	ADDQ       BX, R9
 	MOVQ       CX, R10
 	MOVQ       depth+88(FP), R11
+	PCALIGN    $0x40
 
 tile6x16_depth:
 	VMOVUPS      (R10), Z6
@@ -1611,6 +1620,7 @@ tile5x64:
 	ADDQ       BX, R9
 	MOVQ       CX, R10
 	MOVQ       depth+88(FP), R11
+	PCALIGN    $0x40
 
 tile5x64_depth:
 	VMOVUPS      (R10), Z20
@@ -1772,6 +1782,7 @@ tile5x32:
 	ADDQ       BX, R9
 	MOVQ       CX, R10
 	MOVQ       depth+88(FP), R11
+	PCALIGN    $0x40
 
 tile5x32_depth:
 	VMOVUPS      (R10), Z10
@@ -1881,6 +1892,7 @@ tile5x16:
 	ADDQ       BX, R9
 	MOVQ       CX, R10
 	MOVQ       depth+88(FP), R11
+	PCALIGN    $0x40
 
 tile5x16_depth:
 	VMOVUPS      (R10), Z5
@@ -1997,6 +2009,7 @@ tile4x64:
 	ADDQ       BX, R9
 	MOVQ       CX, R10
 	MOVQ       depth+88(FP), R11
+	PCALIGN    $0x40
 
 tile4x64_depth:
 	VMOVUPS      (R10), Z16
@@ -2134,6 +2147,7 @@ tile4x32:
 	ADDQ       BX, R9
 	MOVQ       CX, R10
 	MOVQ       depth+88(FP), R11
+	PCALIGN    $0x40
 
 tile4x32_depth:
 	VMOVUPS      (R10), Z8
@@ -2229,6 +2243,7 @@ tile4x16:
 	ADDQ       BX, R9
 	MOVQ       CX, R10
 	MOVQ       depth+88(FP), R11
+	PCALIGN    $0x40
 
 tile4x16_depth:
 	VMOVUPS      (R10), Z4
@@ -2325,6 +2340,7 @@ tile3x64:
 	MOVQ       a_base+24(FP), R8
 	MOVQ       CX, R9
 	MOVQ       depth+88(FP), R10
+	PCALIGN    $0x40
 
 tile3x64_depth:
 	VMOVUPS      (R9), Z12
@@ -2433,6 +2449,7 @@ tile3x32:
 	MOVQ       a_base+24(FP), R8
 	MOVQ       CX, R9
 	MOVQ       depth+88(FP), R10
+	PCALIGN    $0x40
 
 tile3x32_depth:
 	VMOVUPS      (R9), Z6
@@ -2509,6 +2526,7 @@ tile3x16:
 	MOVQ       a_base+24(FP), R8
 	MOVQ       CX, R9
 	MOVQ       depth+88(FP), R10
+	PCALIGN    $0x40
 
 tile3x16_depth:
 	VMOVUPS      (R9), Z3
@@ -2588,6 +2606,7 @@ tile2x64:
 	MOVQ       a_base+24(FP), R8
 	MOVQ       CX, R9
 	MOVQ       depth+88(FP), R10
+	PCALIGN    $0x40
 
 tile2x64_depth:
 	VMOVUPS      (R9), Z8
@@ -2672,6 +2691,7 @@ tile2x32:
 	MOVQ       a_base+24(FP), R8
 	MOVQ       CX, R9
 	MOVQ       depth+88(FP), R10
+	PCALIGN    $0x40
 
 tile2x32_depth:
 	VMOVUPS      (R9), Z4
@@ -2734,6 +2754,7 @@ tile2x16:
 	MOVQ       a_base+24(FP), R8
 	MOVQ       CX, R9
 	MOVQ       depth+88(FP), R10
+	PCALIGN    $0x40
 
 tile2x16_depth:
 	VMOVUPS      (R9), Z2
@@ -2797,6 +2818,7 @@ tile1x64:
 	MOVQ       a_base+24(FP), BX
 	MOVQ       CX, R8
 	MOVQ       depth+88(FP), R9
+	PCALIGN    $0x40
 
 tile1x64_depth:
 	VMOVUPS      (R8), Z4
@@ -2857,6 +2879,7 @@ tile1x32:
 	MOVQ       a_base+24(FP), BX
 	MOVQ       CX, R8
 	MOVQ       depth+88(FP), R9
+	PCALIGN    $0x40
 
 tile1x32_depth:
 	VMOVUPS      (R8), Z2
@@ -2905,6 +2928,7 @@ tile1x16:
 	MOVQ       a_base+24(FP), BX
 	MOVQ       CX, R8
 	MOVQ       depth+88(FP), R9
+	PCALIGN    $0x40
 
 tile1x16_depth:
 	VMOVUPS      (R8), Z1

@@ -68,6 +68,7 @@ tile6x16:
 	ADD R3, R7
 	MOVD R1, R8
 	MOVD depth+88(FP), R9
+	PCALIGN $16
 
 tile6x16_depth:
 	FMOVQ 0(R8), F24
@@ -264,6 +265,7 @@ tile5x16:
 	ADD R3, R7
 	MOVD R1, R8
 	MOVD depth+88(FP), R9
+	PCALIGN $16
 
 tile5x16_depth:
 	FMOVQ 0(R8), F20
@@ -434,6 +436,7 @@ tile4x16:
 	ADD R3, R7
 	MOVD R1, R8
 	MOVD depth+88(FP), R9
+	PCALIGN $16
 
 tile4x16_depth:
 	FMOVQ 0(R8), F16
@@ -574,6 +577,7 @@ tile3x16:
 	MOVD a_base+24(FP), R6
 	MOVD R1, R7
 	MOVD depth+88(FP), R8
+	PCALIGN $16
 
 tile3x16_depth:
 	FMOVQ 0(R7), F12
@@ -688,6 +692,7 @@ tile2x16:
 	MOVD a_base+24(FP), R6
 	MOVD R1, R7
 	MOVD depth+88(FP), R8
+	PCALIGN $16
 
 tile2x16_depth:
 	FMOVQ 0(R7), F8
@@ -776,6 +781,7 @@ tile1x16:
 	MOVD a_base+24(FP), R6
 	MOVD R1, R7
 	MOVD depth+88(FP), R8
+	PCALIGN $16
 
 tile1x16_depth:
 	FMOVQ 0(R7), F4

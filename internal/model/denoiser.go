@@ -10,7 +10,7 @@ import (
 	"diffuse/internal/schedule"
 )
 
-// block is the number of points that go through the network together: few enough to stay in the first cache.
+// block is the number of points that go through the network together: few enough to stay in the cache.
 const block = 64
 
 // Denoiser returns the network, trained to predict p on the schedule s, as a denoiser.

@@ -55,6 +55,7 @@ type machine interface {
 	addConst(dst reg, n int)
 	floatsToBytes(r reg)
 	label(name string)
+	align() // what follows starts where instructions are fetched best
 	jump(to string)
 	jumpIfBelow(r reg, n int, to string)
 	countDown(r reg, n int, to string) // r -= n, and jump while r > 0

@@ -89,6 +89,7 @@ func (n *neon) addReg(dst, src reg)     { n.emit("ADD R%d, R%d", src, dst) }
 func (n *neon) addConst(dst reg, k int) { n.emit("ADD $%d, R%d", k, dst) }
 func (n *neon) floatsToBytes(r reg)     { n.emit("LSL $2, R%d", r) }
 func (n *neon) label(name string)       { fmt.Fprintf(&n.text, "\n%s:\n", name) }
+func (n *neon) align()                  { n.emit("PCALIGN $16") }
 func (n *neon) jump(to string)          { n.emit("B %s", to) }
 
 func (n *neon) jumpIfBelow(r reg, k int, to string) {

@@ -120,6 +120,7 @@ func tile(m machine, name string, rows, width int, c, b, aRow, aCol, bStride reg
 	}
 	bRow, depth := m.copyReg(b), m.argument("depth")
 	right, left := vectors(m, across), vectors(m, 2)
+	m.align()
 	m.label(name + "_depth")
 	for j, v := range right {
 		m.load(v, mem{base: bRow, offset: 4 * j * m.lanes()})

@@ -2,11 +2,14 @@ package main
 
 import (
 	"fmt"
+	"log"
 	"math"
+	"regexp"
 	"slices"
 
 	"github.com/mmcloughlin/avo/attr"
 	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/ir"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/pass"
 	"github.com/mmcloughlin/avo/printer"
@@ -19,7 +22,12 @@ var assembler = build.NewContext()
 func x86Assembly() []byte {
 	file := must(assembler.Result())
 	must(0, pass.Compile.Execute(file))
-	return must(printer.NewGoAsm(printer.Config{Name: "internal/kernel/gen"}).Print(file))
+	text := must(printer.NewGoAsm(printer.Config{Name: "internal/kernel/gen"}).Print(file))
+	// Short of registers, avo takes those that only AVX-512 has, without a word.
+	if register := regexp.MustCompile(`\b[XY](1[6-9]|[23]\d)\b`).Find(text); register != nil {
+		log.Fatalf("a routine needs %s, which AVX2 lacks; lower pinnedLimit", register)
+	}
+	return text
 }
 
 // x86 is AVX2 at a width of 8 lanes, and AVX-512 at 16.
@@ -107,6 +115,10 @@ func (x *x86) addConst(dst reg, n int) { assembler.ADDQ(operand.I32(n), x.regs[d
 func (x *x86) floatsToBytes(r reg)     { assembler.SHLQ(operand.U8(2), x.regs[r]) }
 func (x *x86) label(name string)       { assembler.Label(name) }
 func (x *x86) jump(to string)          { assembler.JMP(operand.LabelRef(to)) }
+
+func (x *x86) align() {
+	assembler.Instruction(&ir.Instruction{Opcode: "PCALIGN", Operands: []operand.Op{operand.U8(64)}})
+}
 
 func (x *x86) jumpIfBelow(r reg, n int, to string) {
 	assembler.CMPQ(x.regs[r], operand.I32(n))
