@@ -83,6 +83,7 @@ tile6x16_depth:
 	VFMADD231PS  Y13, Y14, Y11
 	ADDQ         SI, R8
 	ADDQ         SI, R9
+	PREFETCHT0   (R10)(DI*8)
 	ADDQ         DI, R10
 	SUBQ         $+1, R11
 	JG           tile6x16_depth
@@ -213,6 +214,7 @@ tile5x16_depth:
 	VFMADD231PS  Y11, Y12, Y9
 	ADDQ         SI, R8
 	ADDQ         SI, R9
+	PREFETCHT0   (R10)(DI*8)
 	ADDQ         DI, R10
 	SUBQ         $+1, R11
 	JG           tile5x16_depth
@@ -328,6 +330,7 @@ tile4x16_depth:
 	VFMADD231PS  Y9, Y10, Y7
 	ADDQ         SI, R8
 	ADDQ         SI, R9
+	PREFETCHT0   (R10)(DI*8)
 	ADDQ         DI, R10
 	SUBQ         $+1, R11
 	JG           tile4x16_depth
@@ -423,6 +426,7 @@ tile3x16_depth:
 	VFMADD231PS  Y6, Y8, Y4
 	VFMADD231PS  Y7, Y8, Y5
 	ADDQ         SI, R8
+	PREFETCHT0   (R9)(DI*8)
 	ADDQ         DI, R9
 	SUBQ         $+1, R10
 	JG           tile3x16_depth
@@ -503,6 +507,7 @@ tile2x16_depth:
 	VFMADD231PS  Y4, Y6, Y2
 	VFMADD231PS  Y5, Y6, Y3
 	ADDQ         SI, R8
+	PREFETCHT0   (R9)(DI*8)
 	ADDQ         DI, R9
 	SUBQ         $+1, R10
 	JG           tile2x16_depth
@@ -568,6 +573,7 @@ tile1x16_depth:
 	VFMADD231PS  Y2, Y4, Y0
 	VFMADD231PS  Y3, Y4, Y1
 	ADDQ         SI, BX
+	PREFETCHT0   (R8)(DI*8)
 	ADDQ         DI, R8
 	SUBQ         $+1, R9
 	JG           tile1x16_depth
@@ -1216,6 +1222,7 @@ tile6x64_depth:
 	VFMADD231PS  Z27, Z28, Z23
 	ADDQ         SI, R8
 	ADDQ         SI, R9
+	PREFETCHT0   (R10)(DI*8)
 	ADDQ         DI, R10
 	SUBQ         $+1, R11
 	JG           tile6x64_depth
@@ -1388,6 +1395,7 @@ tile6x32_depth:
 	VFMADD231PS  Z13, Z14, Z11
 	ADDQ         SI, R8
 	ADDQ         SI, R9
+	PREFETCHT0   (R10)(DI*8)
 	ADDQ         DI, R10
 	SUBQ         $+1, R11
 	JG           tile6x32_depth
@@ -1505,6 +1513,7 @@ tile6x16_depth:
 	VFMADD231PS  Z6, Z7, Z5
 	ADDQ         SI, R8
 	ADDQ         SI, R9
+	PREFETCHT0   (R10)(DI*8)
 	ADDQ         DI, R10
 	SUBQ         $+1, R11
 	JG           tile6x16_depth
@@ -1654,6 +1663,7 @@ tile5x64_depth:
 	VFMADD231PS  Z23, Z24, Z19
 	ADDQ         SI, R8
 	ADDQ         SI, R9
+	PREFETCHT0   (R10)(DI*8)
 	ADDQ         DI, R10
 	SUBQ         $+1, R11
 	JG           tile5x64_depth
@@ -1804,6 +1814,7 @@ tile5x32_depth:
 	VFMADD231PS  Z11, Z12, Z9
 	ADDQ         SI, R8
 	ADDQ         SI, R9
+	PREFETCHT0   (R10)(DI*8)
 	ADDQ         DI, R10
 	SUBQ         $+1, R11
 	JG           tile5x32_depth
@@ -1908,6 +1919,7 @@ tile5x16_depth:
 	VFMADD231PS  Z5, Z6, Z4
 	ADDQ         SI, R8
 	ADDQ         SI, R9
+	PREFETCHT0   (R10)(DI*8)
 	ADDQ         DI, R10
 	SUBQ         $+1, R11
 	JG           tile5x16_depth
@@ -2038,6 +2050,7 @@ tile4x64_depth:
 	VFMADD231PS  Z19, Z20, Z15
 	ADDQ         SI, R8
 	ADDQ         SI, R9
+	PREFETCHT0   (R10)(DI*8)
 	ADDQ         DI, R10
 	SUBQ         $+1, R11
 	JG           tile4x64_depth
@@ -2166,6 +2179,7 @@ tile4x32_depth:
 	VFMADD231PS  Z9, Z10, Z7
 	ADDQ         SI, R8
 	ADDQ         SI, R9
+	PREFETCHT0   (R10)(DI*8)
 	ADDQ         DI, R10
 	SUBQ         $+1, R11
 	JG           tile4x32_depth
@@ -2257,6 +2271,7 @@ tile4x16_depth:
 	VFMADD231PS  Z4, Z5, Z3
 	ADDQ         SI, R8
 	ADDQ         SI, R9
+	PREFETCHT0   (R10)(DI*8)
 	ADDQ         DI, R10
 	SUBQ         $+1, R11
 	JG           tile4x16_depth
@@ -2363,6 +2378,7 @@ tile3x64_depth:
 	VFMADD231PS  Z14, Z16, Z10
 	VFMADD231PS  Z15, Z16, Z11
 	ADDQ         SI, R8
+	PREFETCHT0   (R9)(DI*8)
 	ADDQ         DI, R9
 	SUBQ         $+1, R10
 	JG           tile3x64_depth
@@ -2464,6 +2480,7 @@ tile3x32_depth:
 	VFMADD231PS  Z6, Z8, Z4
 	VFMADD231PS  Z7, Z8, Z5
 	ADDQ         SI, R8
+	PREFETCHT0   (R9)(DI*8)
 	ADDQ         DI, R9
 	SUBQ         $+1, R10
 	JG           tile3x32_depth
@@ -2537,6 +2554,7 @@ tile3x16_depth:
 	VBROADCASTSS (R8)(BX*2), Z4
 	VFMADD231PS  Z3, Z4, Z2
 	ADDQ         SI, R8
+	PREFETCHT0   (R9)(DI*8)
 	ADDQ         DI, R9
 	SUBQ         $+1, R10
 	JG           tile3x16_depth
@@ -2624,6 +2642,7 @@ tile2x64_depth:
 	VFMADD231PS  Z10, Z12, Z6
 	VFMADD231PS  Z11, Z12, Z7
 	ADDQ         SI, R8
+	PREFETCHT0   (R9)(DI*8)
 	ADDQ         DI, R9
 	SUBQ         $+1, R10
 	JG           tile2x64_depth
@@ -2703,6 +2722,7 @@ tile2x32_depth:
 	VFMADD231PS  Z4, Z6, Z2
 	VFMADD231PS  Z5, Z6, Z3
 	ADDQ         SI, R8
+	PREFETCHT0   (R9)(DI*8)
 	ADDQ         DI, R9
 	SUBQ         $+1, R10
 	JG           tile2x32_depth
@@ -2763,6 +2783,7 @@ tile2x16_depth:
 	VBROADCASTSS (R8)(BX*1), Z3
 	VFMADD231PS  Z2, Z3, Z1
 	ADDQ         SI, R8
+	PREFETCHT0   (R9)(DI*8)
 	ADDQ         DI, R9
 	SUBQ         $+1, R10
 	JG           tile2x16_depth
@@ -2831,6 +2852,7 @@ tile1x64_depth:
 	VFMADD231PS  Z6, Z8, Z2
 	VFMADD231PS  Z7, Z8, Z3
 	ADDQ         SI, BX
+	PREFETCHT0   (R8)(DI*8)
 	ADDQ         DI, R8
 	SUBQ         $+1, R9
 	JG           tile1x64_depth
@@ -2888,6 +2910,7 @@ tile1x32_depth:
 	VFMADD231PS  Z2, Z4, Z0
 	VFMADD231PS  Z3, Z4, Z1
 	ADDQ         SI, BX
+	PREFETCHT0   (R8)(DI*8)
 	ADDQ         DI, R8
 	SUBQ         $+1, R9
 	JG           tile1x32_depth
@@ -2935,6 +2958,7 @@ tile1x16_depth:
 	VBROADCASTSS (BX), Z2
 	VFMADD231PS  Z1, Z2, Z0
 	ADDQ         SI, BX
+	PREFETCHT0   (R8)(DI*8)
 	ADDQ         DI, R8
 	SUBQ         $+1, R9
 	JG           tile1x16_depth

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"log"
 	"math"
+	"math/bits"
 	"slices"
 	"strings"
 )
@@ -120,7 +121,7 @@ func (n *neon) indexed(m mem) reg {
 	if m.scale == 0 {
 		return m.base
 	}
-	n.emit("ADD R%d<<%d, R%d, R%d", m.index, m.scale/2, m.base, scratchReg)
+	n.emit("ADD R%d<<%d, R%d, R%d", m.index, bits.TrailingZeros(uint(m.scale)), m.base, scratchReg)
 	return scratchReg
 }
 

@@ -134,6 +134,7 @@ func tile(m machine, name string, rows, width int, c, b, aRow, aCol, bStride reg
 	for _, pointer := range a {
 		m.addReg(pointer, aCol)
 	}
+	m.prefetch(mem{base: bRow, index: bStride, scale: 8}) // a wide layer's b outgrows the first cache
 	m.addReg(bRow, bStride)
 	m.countDown(depth, 1, name+"_depth")
 
