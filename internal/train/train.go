@@ -22,7 +22,7 @@ import (
 
 const (
 	maxLanes = 8
-	// chunk is the number of weights in one task of the update.
+	// chunk is the number of weights whose squared gradient is summed in float32.
 	chunk = 2048
 )
 
@@ -71,10 +71,10 @@ func (j Job) Run(state *State, workers int) iter.Seq[Report] {
 			state.Step++
 			t.offset = offsets.At(state.Step, 0).Float64()
 			pool.Run(len(t.lanes), learn)
-			pool.Run(len(t.squares), sum)
+			pool.Run(len(t.lanes), sum)
 			report := Report{state.Step, floats.Sum(t.losses), math.Sqrt(floats.Sum(t.squares))}
 			t.rates = j.rates(state.Step, report.Norm)
-			pool.Run(len(t.squares), update)
+			pool.Run(len(t.lanes), update)
 			if !yield(report) {
 				return
 			}
@@ -169,18 +169,24 @@ func (t *trainer) learn(_, index int) {
 	t.losses[index] = loss
 }
 
-func (t *trainer) span(index int) (from, to int) {
-	return index * chunk, min((index+1)*chunk, len(t.gradient))
+// share is the range of the weights that one task sums and updates. There is a task for each lane only:
+// with finer ones, an idle worker would take over weights that lie in another core's cache, which costs more than waiting.
+func (t *trainer) share(index int) (from, to int) {
+	edge := func(i int) int { return min(i*len(t.squares)/len(t.lanes)*chunk, len(t.gradient)) }
+	return edge(index), edge(index + 1)
 }
 
 func (t *trainer) sum(worker, index int) {
-	from, to := t.span(index)
-	lanes := t.gradients.Corner(len(t.lanes), to-from)
-	lanes.Data = lanes.Data[from:]
-	t.squares[index] = kernel.Sum(t.gradient[from:to], lanes, t.scratch[worker*2*kernel.Line:])
+	for from, end := t.share(index); from < end; from += chunk {
+		to := min(from+chunk, end)
+		lanes := t.gradients.Corner(len(t.lanes), to-from)
+		lanes.Data = lanes.Data[from:]
+		t.squares[from/chunk] = kernel.Sum(t.gradient[from:to], lanes, t.scratch[worker*2*kernel.Line:])
+	}
 }
 
 func (t *trainer) update(_, index int) {
-	from, to := t.span(index)
-	kernel.Adam(t.Weights[from:to], t.Mean[from:], t.Square[from:], t.Average[from:], t.gradient[from:], &t.rates)
+	if from, to := t.share(index); from < to {
+		kernel.Adam(t.Weights[from:to], t.Mean[from:], t.Square[from:], t.Average[from:], t.gradient[from:], &t.rates)
+	}
 }
