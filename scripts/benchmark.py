@@ -2,7 +2,7 @@
 
     scripts/python scripts/benchmark.py [race] [commands] [files] [load]
 
-It prints the tables of docs/performance.md. Run it on an idle machine: all four parts take about a quarter of an hour.
+It prints the tables of docs/performance.md. Run it on an idle machine: all four parts take about ten minutes.
 """
 
 import json

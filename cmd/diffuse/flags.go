@@ -110,11 +110,11 @@ func (f *useFlags) apply(r *run.Run) (*run.Model, error) {
 	u := r.DefaultUse()
 	u.Exact = f.exact
 	override(f.cmd, "sampler", &u.Sampler, f.sampler)
-	override(f.cmd, "steps", &u.Steps, &f.steps)
-	override(f.cmd, "eta", &u.Eta, &f.eta)
+	override(f.cmd, "steps", &u.Steps, new(f.steps))
+	override(f.cmd, "eta", &u.Eta, new(f.eta))
 	override(f.cmd, "guidance", &u.Guidance, f.guidance)
 	override(f.cmd, "seed", &u.Seed, f.seed)
-	override(f.cmd, "class", &u.Class, &f.class)
+	override(f.cmd, "class", &u.Class, new(f.class))
 	m, err := r.Model(u)
 	if problem, ok := errors.AsType[*check.Problem](err); ok {
 		return nil, check.Usagef("--%s: %s", strings.TrimPrefix(problem.Key, "sample."), problem.Text)

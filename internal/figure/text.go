@@ -89,3 +89,14 @@ func writeBlock(c draw.Canvas, lines []string, style text.Style, top vg.Point) {
 		c.FillText(style, vg.Point{X: top.X, Y: top.Y - vg.Length(i)*lineHeight(style)}, line)
 	}
 }
+
+// letterByLetter places each letter itself. The rasterizer kerns by the same pixels at every size,
+// which runs the digits of 11 together in small text.
+type letterByLetter struct{ vg.Canvas }
+
+func (c letterByLetter) FillString(face font.Face, at vg.Point, s string) {
+	for _, letter := range s {
+		c.Canvas.FillString(face, at, string(letter))
+		at.X += face.Width(string(letter))
+	}
+}

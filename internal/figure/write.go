@@ -59,6 +59,7 @@ func (p *Printer) rasterizer(first *Figure, frames int) (func(*Figure) *image.RG
 	return func(f *Figure) *image.RGBA {
 		canvas := vgimg.NewWith(vgimg.UseDPI(dpi), vgimg.UseImage(image.NewRGBA(image.Rect(0, 0, int(width), int(height)))))
 		c, pixels := draw.New(canvas), canvas.Image().(*image.RGBA)
+		c.Canvas = letterByLetter{canvas}
 		(&page{Figure: f, size: c.Size(), raster: true, pixels: pixels, perPoint: vg.Length(dpi) / vg.Inch, lacking: &p.lacking}).draw(c)
 		return pixels
 	}, nil

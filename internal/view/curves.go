@@ -46,7 +46,7 @@ func (r Request) overlay(charts ...*figure.Chart) overlay {
 func (o overlay) add(panel, i int, curve figure.Curve, legend string) {
 	entry := figure.Entry{Name: legend, Color: curve.Color, Stroke: curve.Stroke}
 	if o.labels != nil {
-		if curve.Color, entry.Color = figure.Color(i), figure.Grey; curve.Name != "" {
+		if curve.Color, entry.Color = figure.Color(i), figure.Ink; curve.Name != "" {
 			curve.Name += " (" + o.labels[i] + ")"
 		}
 	}
