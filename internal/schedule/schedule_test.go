@@ -36,7 +36,7 @@ func TestAgreesWithDiffusers(t *testing.T) {
 		s := build(t, func(o *Options) { o.Name, o.ZeroTerminalSNR = name, zero })
 		for step, want := range values {
 			// The reference is a product of a thousand float32.
-			if got := math.Pow(s.Levels[step].Alpha, 2); math.Abs(got-want) > 1e-4*want+1e-12 {
+			if got := s.Levels[step].Alpha * s.Levels[step].Alpha; math.Abs(got-want) > 1e-4*want+1e-12 {
 				t.Errorf("%s: α² at %d is %g, want %g", title, step, got, want)
 			}
 		}
@@ -77,7 +77,7 @@ func TestNoiseRangeIsEvenlySpaced(t *testing.T) {
 
 func TestGivenBetasAreTakenLiterally(t *testing.T) {
 	s := build(t, func(o *Options) { o.Name, o.Timesteps, o.BetaStart = "linear", 3, new(0.01) })
-	if got, want := math.Pow(s.Levels[3].Alpha, 2), 0.99*0.985*0.98; math.Abs(got-want) > 1e-12 {
+	if got, want := s.Levels[3].Alpha*s.Levels[3].Alpha, 0.99*0.985*0.98; math.Abs(got-want) > 1e-12 {
 		t.Errorf("α² is %g, want %g", got, want)
 	}
 }
@@ -87,7 +87,7 @@ func gaussianKL(a, b plane.Point, variance float64) (kl float64) {
 	std := math.Sqrt(variance)
 	for _, gap := range []float64{a.X - b.X, a.Y - b.Y} {
 		for z := -9.0; z <= 9; z += 0.25 {
-			kl += 0.25 * math.Exp(-z*z/2) / math.Sqrt(2*math.Pi) * (math.Pow(z*std+gap, 2) - z*z*variance) / (2 * variance)
+			kl += 0.25 * math.Exp(-z*z/2) / math.Sqrt(2*math.Pi) * ((z*std+gap)*(z*std+gap) - z*z*variance) / (2 * variance)
 		}
 	}
 	return kl
@@ -99,7 +99,7 @@ func TestOmegaTimesErrorIsTheKL(t *testing.T) {
 		s := build(t, func(o *Options) { o.Name, o.Eta = "linear", eta })
 		for _, step := range []int{2, 10, 500, 1000} {
 			from, to := s.Levels[step], s.Levels[step-1]
-			gamma := eta * to.Sigma / from.Sigma * math.Sqrt(1-math.Pow(from.Alpha/to.Alpha, 2))
+			gamma := eta * to.Sigma / from.Sigma * math.Sqrt(1-from.Alpha/to.Alpha*(from.Alpha/to.Alpha))
 			mean := func(x0 plane.Point) plane.Point {
 				return plane.Mix(to.Alpha, x0, math.Sqrt(to.Sigma*to.Sigma-gamma*gamma)/from.Sigma, plane.Mix(1, x, -from.Alpha, x0))
 			}
