@@ -76,7 +76,7 @@ func (w workspace) check(err error) {
 
 func (w workspace) command(line string) (*exec.Cmd, *bytes.Buffer) {
 	cmd, messages := exec.Command("diffuse", strings.Fields(line)...), &bytes.Buffer{}
-	cmd.Dir, cmd.Stderr = w.dir, messages
+	cmd.Dir, cmd.Stderr, cmd.Env = w.dir, messages, append(os.Environ(), "GOMAXPROCS=2")
 	return cmd, messages
 }
 
@@ -167,7 +167,7 @@ func TestForceKeepsTheOldRunUntilTheFirstCheckpoint(t *testing.T) {
 }
 
 func TestAnInterruptedSweepEndsWithTheSameTables(t *testing.T) {
-	const sweep = "sweep small.yaml --set train.steps=800 --grid objective.loss=simple,elbo --grid sample.steps=3,6 --seeds 3 -n 200 --out "
+	const sweep = "sweep small.yaml --set train.steps=2000 --grid objective.loss=simple,elbo --grid sample.steps=3,6 --seeds 3 -n 200 --out "
 	w := newWorkspace(t)
 	w.must(sweep + "whole")
 	if status, messages := w.signalled(sweep+"stopped", "stopped/outcomes/*.json", 20*time.Millisecond, os.Interrupt); status != interrupted {
