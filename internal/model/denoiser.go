@@ -15,7 +15,7 @@ const block = 64
 
 // Denoiser returns the network, trained to predict p on the schedule s, as a denoiser.
 func (n *Network) Denoiser(weights []float32, p objective.Parameterization, s *schedule.Schedule) denoise.Maker {
-	// Weights that no longer change are worth transposing, since the forward pass then reads them in order.
+	// Fixed weights are worth transposing, since the forward pass then reads them in order.
 	transposed := sync.OnceValue(func() []kernel.Matrix {
 		matrices := n.matrices(weights)
 		for i, w := range matrices {

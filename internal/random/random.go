@@ -23,7 +23,7 @@ const (
 	Sample
 	Class
 	Real
-	Floor
+	_ // free
 	ELBO
 	Shuffle
 	Figure
