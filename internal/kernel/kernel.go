@@ -7,10 +7,7 @@ package kernel
 
 //go:generate go run -C gen .
 
-import (
-	"math"
-	"unsafe"
-)
+import "unsafe"
 
 // Line is the number of values in a cache line. Every vector's length, and every product's
 // number of columns, is a positive multiple of it, so that no routine needs a scalar tail.
@@ -43,6 +40,11 @@ func (m Matrix) T() Matrix { return Matrix{m.Data, m.Cols, m.Rows, m.ColStride, 
 func (m Matrix) Corner(rows, cols int) Matrix {
 	m.Rows, m.Cols = rows, cols
 	return m
+}
+
+// From is the view without the first rows and columns.
+func (m Matrix) From(row, col int) Matrix {
+	return Matrix{m.Data[row*m.RowStride+col*m.ColStride:], m.Rows - row, m.Cols - col, m.RowStride, m.ColStride}
 }
 
 // Packed returns a row-major copy.
@@ -85,14 +87,12 @@ func Product(c, a, b Matrix, keep bool) {
 	}
 	// Strips of nearly equal height, since a thin last one would leave the FMA units idle.
 	const tallest = 6
-	for row, strips := 0, (c.Rows+tallest-1)/tallest; strips > 0; strips-- {
-		rows := tallest
-		if left := c.Rows - row; left < strips*tallest && strips < tallest {
-			rows = left / strips
-		}
-		active.strip(c.Data[row*c.RowStride:], a.Data[row*a.RowStride:], b.Data,
-			rows, c.Cols, a.Cols, c.RowStride, a.RowStride, a.ColStride, b.RowStride, kept)
-		row += rows
+	for row, strips := 0, (c.Rows+tallest-1)/tallest; strips > 0; {
+		rows := (c.Rows - row + strips - 1) / strips
+		count := c.Rows - row - strips*(rows-1)
+		active.strips(c.Data[row*c.RowStride:], a.Data[row*a.RowStride:], b.Data,
+			count, rows, c.Cols, a.Cols, c.RowStride, a.RowStride, a.ColStride, b.RowStride, kept)
+		row, strips = row+count*rows, strips-count
 	}
 }
 
@@ -122,18 +122,22 @@ func SiLU(z, slope []float32) {
 	active.siluSlope(z, slope)
 }
 
-// Wave is a plane wave that fades with the noise.
-type Wave [3]float32
-
-// NewWave returns the wave of phase kx·x + ky·y and amplitude exp(−decay·variance).
-func NewWave(kx, ky, decay float64) Wave {
-	return Wave{float32(kx / (2 * math.Pi)), float32(ky / (2 * math.Pi)), float32(-decay * math.Log2E)}
+// Fades sets line w of dst to exp(−rates[w]·variance), for one line of variances.
+func Fades(dst, rates, variance []float32) {
+	require(len(dst) >= Line*len(rates) && len(variance) >= Line)
+	if len(rates) > 0 {
+		active.fades(rates, dst, variance)
+	}
 }
 
-// At writes the wave's sine and cosine at each point.
-func (w *Wave) At(sin, cos, x, y, variance []float32) {
-	wholeLines(sin, cos, x, y, variance)
-	active.waves(sin, cos, x, y, variance, w[:])
+// Waves sets rows 2w and 2w+1 of dst, which is one line wide, to line w of fade times the sine and the cosine
+// of 2π·(turns[2w]·x + turns[2w+1]·y).
+func Waves(dst Matrix, turns, x, y, fade []float32) {
+	require(dst.Rows == len(turns) && dst.Rows%2 == 0 && dst.Cols == Line && dst.ColStride == 1)
+	if dst.Rows > 0 {
+		require(dst.inBounds() && min(len(x), len(y)) >= Line && len(fade) >= Line*dst.Rows/2)
+		active.waves(turns, dst.Data, x, y, fade, dst.RowStride)
+	}
 }
 
 // Sum sets dst to the sum of the rows of src, in order, and returns the squared length of dst.

@@ -75,10 +75,11 @@ func TestRoutinesMatchTheirTwins(t *testing.T) {
 		"multiply":   func(v [][]float32, n int) { Multiply(v[0][:n], v[1], v[2]) },
 		"silu":       func(v [][]float32, n int) { v[0][0], v[0][1] = 500, -500; SiLU(v[0][:n], nil) },
 		"silu slope": func(v [][]float32, n int) { v[0][0], v[0][1] = 500, -500; SiLU(v[0][:n], v[1]) },
+		"fades":      func(v [][]float32, n int) { v[1][0] = 500; Fades(v[0], v[1][:n/Line], v[2]) },
 		"waves": func(v [][]float32, n int) {
-			wave := NewWave(2, -3, 0.7)
-			Multiply(v[4][:n], v[4], v[4])
-			wave.At(v[0][:n], v[1], v[2], v[3], v[4])
+			rows := n / Line &^ 3 / 2
+			Multiply(v[1][:n], v[1], slices.Repeat([]float32{0.1}, n))
+			Waves(RowMajor(v[0], rows, Line+5).Corner(rows, Line), v[1][:rows], v[2], v[3], v[4])
 		},
 		"sum": func(v [][]float32, n int) {
 			v[2][0] = float32(Sum(v[0][:n], Matrix{v[1], 3, n, 5, 1}, make([]float32, Line)))
@@ -108,16 +109,18 @@ func TestRoutinesMatchTheirTwins(t *testing.T) {
 func TestSiLUAndWavesMatchClosedForms(t *testing.T) {
 	everySet(t, func(t *testing.T) {
 		z := noise(rand.New(rand.NewPCG(3, 3)), 64*Line, 4)
-		value, slope, sin, cos, squares := slices.Clone(z), Alloc(len(z)), Alloc(len(z)), Alloc(len(z)), Alloc(len(z))
+		value, slope, squares, waves := slices.Clone(z), Alloc(len(z)), Alloc(len(z)), RowMajor(Alloc(2*len(z)), 2, len(z))
 		SiLU(value, slope)
 		Multiply(squares, z, z)
-		wave := NewWave(0.5, 0.25, 0.1)
-		wave.At(sin, cos, z, z, squares)
+		for i, fade := 0, Alloc(Line); i < len(z); i += Line {
+			Fades(fade, []float32{0.1}, squares[i:])
+			Waves(waves.From(0, i).Corner(2, Line), []float32{0.5 / (2 * math.Pi), 0.25 / (2 * math.Pi)}, z[i:], z[i:], fade)
+		}
 		f := func(x float64) float64 { return x / (1 + math.Exp(-x)) }
 		for i := range z {
 			x := float64(z[i])
 			fade := math.Exp(-0.1 * x * x)
-			near(t, "closed form", []float32{value[i], slope[i], sin[i], cos[i]}, []float32{
+			near(t, "closed form", []float32{value[i], slope[i], waves.Row(0)[i], waves.Row(1)[i]}, []float32{
 				float32(f(x)), float32((f(x+1e-5) - f(x-1e-5)) / 2e-5),
 				float32(fade * math.Sin(0.75*x)), float32(fade * math.Cos(0.75*x)),
 			}, 2e-6)

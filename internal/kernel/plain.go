@@ -5,13 +5,13 @@ import "math"
 // plain is the set that runs anywhere, and the statement of what the assembly computes.
 var plain = set{
 	name: "go", lanes: 1,
-	strip: strip, transpose: transpose, multiply: multiply, silu: silu, siluSlope: siluSlope,
-	waves: waves, sum: sum, adam: adam, peak: peak,
+	strips: strips, transpose: transpose, multiply: multiply, silu: silu, siluSlope: siluSlope,
+	fades: fades, waves: waves, sum: sum, adam: adam, peak: peak,
 }
 
-// strip computes up to six rows of a product.
-func strip(c, a, b []float32, rows, cols, depth, cStride, aRow, aCol, bStride, keep int) {
-	for i := range rows {
+// strips computes count strips of a product, each of up to six rows.
+func strips(c, a, b []float32, count, rows, cols, depth, cStride, aRow, aCol, bStride, keep int) {
+	for i := range count * rows {
 		for j := 0; j < cols; j += 4 {
 			var s0, s1, s2, s3 float32
 			for k := range depth {
@@ -42,10 +42,10 @@ func multiply(dst, a, b []float32) {
 	}
 }
 
-// exp2 holds its exponent to ±30, so that no denormal follows.
-func exp2(x float32) float32 { return float32(math.Exp(math.Ln2 * float64(max(-30, min(x, 30))))) }
+// decay is exp(−x), with x held to ±21 so that no denormal follows.
+func decay(x float32) float32 { return float32(math.Exp(-float64(max(-21, min(x, 21))))) }
 
-func sigmoid(z float32) float32 { return 1 / (1 + exp2(-math.Log2E*z)) }
+func sigmoid(z float32) float32 { return 1 / (1 + decay(z)) }
 
 func silu(z []float32) {
 	for i := range z {
@@ -61,11 +61,22 @@ func siluSlope(z, slope []float32) {
 	}
 }
 
-func waves(sin, cos, x, y, variance, wave []float32) {
-	for i := range sin {
-		s, c := math.Sincos(2 * math.Pi * float64(wave[0]*x[i]+wave[1]*y[i]))
-		fade := exp2(wave[2] * variance[i])
-		sin[i], cos[i] = fade*float32(s), fade*float32(c)
+// fades writes a line for each rate.
+func fades(rates, dst, variance []float32) {
+	for w, rate := range rates {
+		for i := range Line {
+			dst[w*Line+i] = decay(rate * variance[i])
+		}
+	}
+}
+
+// waves writes a line of sines and one of cosines for each pair in turns.
+func waves(turns, dst, x, y, fade []float32, stride int) {
+	for w := range len(turns) / 2 {
+		for i := range Line {
+			sin, cos := math.Sincos(2 * math.Pi * float64(turns[2*w]*x[i]+turns[2*w+1]*y[i]))
+			dst[2*w*stride+i], dst[(2*w+1)*stride+i] = fade[w*Line+i]*float32(sin), fade[w*Line+i]*float32(cos)
+		}
 	}
 }
 

@@ -5,11 +5,12 @@ package kernel
 var avx2 = set{
 	name:      "avx2",
 	lanes:     8,
-	strip:     stripAVX2,
+	strips:    stripsAVX2,
 	transpose: transposeAVX2,
 	multiply:  multiplyAVX2,
 	silu:      siluAVX2,
 	siluSlope: siluSlopeAVX2,
+	fades:     fadesAVX2,
 	waves:     wavesAVX2,
 	sum:       sumAVX2,
 	adam:      adamAVX2,
@@ -17,7 +18,7 @@ var avx2 = set{
 }
 
 //go:noescape
-func stripAVX2(c, a, b []float32, rows, cols, depth, cStride, aRow, aCol, bStride, keep int)
+func stripsAVX2(c, a, b []float32, count, rows, cols, depth, cStride, aRow, aCol, bStride, keep int)
 
 //go:noescape
 func transposeAVX2(dst, src []float32, cols, dstStride int)
@@ -32,7 +33,10 @@ func siluAVX2(z []float32)
 func siluSlopeAVX2(z, slope []float32)
 
 //go:noescape
-func wavesAVX2(sin, cos, x, y, variance, wave []float32)
+func fadesAVX2(rates, dst, variance []float32)
+
+//go:noescape
+func wavesAVX2(turns, dst, x, y, fade []float32, stride int)
 
 //go:noescape
 func sumAVX2(dst, src, squares []float32, count, stride int)
@@ -46,11 +50,12 @@ func peakAVX2(sink []float32, rounds int)
 var avx512 = set{
 	name:      "avx512",
 	lanes:     16,
-	strip:     stripAVX512,
+	strips:    stripsAVX512,
 	transpose: transposeAVX512,
 	multiply:  multiplyAVX512,
 	silu:      siluAVX512,
 	siluSlope: siluSlopeAVX512,
+	fades:     fadesAVX512,
 	waves:     wavesAVX512,
 	sum:       sumAVX512,
 	adam:      adamAVX512,
@@ -58,7 +63,7 @@ var avx512 = set{
 }
 
 //go:noescape
-func stripAVX512(c, a, b []float32, rows, cols, depth, cStride, aRow, aCol, bStride, keep int)
+func stripsAVX512(c, a, b []float32, count, rows, cols, depth, cStride, aRow, aCol, bStride, keep int)
 
 //go:noescape
 func transposeAVX512(dst, src []float32, cols, dstStride int)
@@ -73,7 +78,10 @@ func siluAVX512(z []float32)
 func siluSlopeAVX512(z, slope []float32)
 
 //go:noescape
-func wavesAVX512(sin, cos, x, y, variance, wave []float32)
+func fadesAVX512(rates, dst, variance []float32)
+
+//go:noescape
+func wavesAVX512(turns, dst, x, y, fade []float32, stride int)
 
 //go:noescape
 func sumAVX512(dst, src, squares []float32, count, stride int)

@@ -2,606 +2,938 @@
 
 #include "textflag.h"
 
-// func stripAVX2(c []float32, a []float32, b []float32, rows int, cols int, depth int, cStride int, aRow int, aCol int, bStride int, keep int)
+// func stripsAVX2(c []float32, a []float32, b []float32, count int, rows int, cols int, depth int, cStride int, aRow int, aCol int, bStride int, keep int)
 // Requires: AVX, FMA3, MMX+
-TEXT ·stripAVX2(SB), NOSPLIT, $0-136
+TEXT ·stripsAVX2(SB), NOSPLIT, $0-144
 	JMP constants
 
 start:
-	MOVQ c_base+0(FP), AX
-	MOVQ b_base+48(FP), CX
-	MOVQ cols+80(FP), DX
-	MOVQ aRow+104(FP), BX
-	SHLQ $0x02, BX
-	MOVQ aCol+112(FP), SI
+	MOVQ c_base+0(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ count+72(FP), BX
+	MOVQ aRow+112(FP), SI
 	SHLQ $0x02, SI
-	MOVQ bStride+120(FP), DI
+	MOVQ aCol+120(FP), DI
 	SHLQ $0x02, DI
-	MOVQ rows+72(FP), R8
-	CMPQ R8, $+6
+	MOVQ bStride+128(FP), R8
+	SHLQ $0x02, R8
+	MOVQ rows+80(FP), AX
+	CMPQ AX, $+6
 	JL   below6
 
+strip6:
+	MOVQ CX, R9
+	MOVQ b_base+48(FP), R10
+	MOVQ cols+88(FP), R11
+
 tile6x16:
-	CMPQ       DX, $+16
-	JL         tile6x16_end
-	MOVQ       AX, R8
-	MOVQ       cStride+96(FP), R9
-	SHLQ       $0x02, R9
-	VXORPS     Y0, Y0, Y0
-	PREFETCHT0 (R8)
-	VXORPS     Y1, Y1, Y1
-	ADDQ       R9, R8
-	VXORPS     Y2, Y2, Y2
-	PREFETCHT0 (R8)
-	VXORPS     Y3, Y3, Y3
-	ADDQ       R9, R8
-	VXORPS     Y4, Y4, Y4
-	PREFETCHT0 (R8)
-	VXORPS     Y5, Y5, Y5
-	ADDQ       R9, R8
-	VXORPS     Y6, Y6, Y6
-	PREFETCHT0 (R8)
-	VXORPS     Y7, Y7, Y7
-	ADDQ       R9, R8
-	VXORPS     Y8, Y8, Y8
-	PREFETCHT0 (R8)
-	VXORPS     Y9, Y9, Y9
-	ADDQ       R9, R8
-	VXORPS     Y10, Y10, Y10
-	PREFETCHT0 (R8)
-	VXORPS     Y11, Y11, Y11
-	ADDQ       R9, R8
-	MOVQ       a_base+24(FP), R8
-	MOVQ       R8, R9
-	ADDQ       BX, R9
-	ADDQ       BX, R9
-	ADDQ       BX, R9
-	MOVQ       CX, R10
-	MOVQ       depth+88(FP), R11
-	PCALIGN    $0x40
+	CMPQ    R11, $+16
+	JL      tile6x16_end
+	MOVQ    R9, R12
+	MOVQ    cStride+104(FP), R13
+	SHLQ    $0x02, R13
+	VXORPS  Y0, Y0, Y0
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Y1, Y1, Y1
+	ADDQ    R13, R12
+	VXORPS  Y2, Y2, Y2
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Y3, Y3, Y3
+	ADDQ    R13, R12
+	VXORPS  Y4, Y4, Y4
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Y5, Y5, Y5
+	ADDQ    R13, R12
+	VXORPS  Y6, Y6, Y6
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Y7, Y7, Y7
+	ADDQ    R13, R12
+	VXORPS  Y8, Y8, Y8
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Y9, Y9, Y9
+	ADDQ    R13, R12
+	VXORPS  Y10, Y10, Y10
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Y11, Y11, Y11
+	ADDQ    R13, R12
+	MOVQ    DX, AX
+	MOVQ    AX, R12
+	ADDQ    SI, R12
+	ADDQ    SI, R12
+	ADDQ    SI, R12
+	MOVQ    R10, R13
+	MOVQ    depth+96(FP), R14
+	PCALIGN $0x40
 
 tile6x16_depth:
-	VMOVUPS      (R10), Y12
-	VMOVUPS      32(R10), Y13
-	VBROADCASTSS (R8), Y14
+	VMOVUPS      (R13), Y12
+	VMOVUPS      32(R13), Y13
+	VBROADCASTSS (AX), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS (R8)(BX*1), Y14
+	VBROADCASTSS (AX)(SI*1), Y14
 	VFMADD231PS  Y12, Y14, Y2
 	VFMADD231PS  Y13, Y14, Y3
-	VBROADCASTSS (R8)(BX*2), Y14
+	VBROADCASTSS (AX)(SI*2), Y14
 	VFMADD231PS  Y12, Y14, Y4
 	VFMADD231PS  Y13, Y14, Y5
-	VBROADCASTSS (R9), Y14
+	VBROADCASTSS (R12), Y14
 	VFMADD231PS  Y12, Y14, Y6
 	VFMADD231PS  Y13, Y14, Y7
-	VBROADCASTSS (R9)(BX*1), Y14
+	VBROADCASTSS (R12)(SI*1), Y14
 	VFMADD231PS  Y12, Y14, Y8
 	VFMADD231PS  Y13, Y14, Y9
-	VBROADCASTSS (R9)(BX*2), Y14
+	VBROADCASTSS (R12)(SI*2), Y14
 	VFMADD231PS  Y12, Y14, Y10
 	VFMADD231PS  Y13, Y14, Y11
-	ADDQ         SI, R8
-	ADDQ         SI, R9
-	PREFETCHT0   (R10)(DI*8)
-	ADDQ         DI, R10
-	SUBQ         $+1, R11
+	ADDQ         DI, AX
+	ADDQ         DI, R12
+	PREFETCHT0   (R13)(R8*8)
+	ADDQ         R8, R13
+	SUBQ         $+1, R14
 	JG           tile6x16_depth
-	MOVQ         keep+128(FP), R8
-	CMPQ         R8, $+1
+	MOVQ         keep+136(FP), AX
+	CMPQ         AX, $+1
 	JL           tile6x16_store
-	MOVQ         AX, R8
-	MOVQ         cStride+96(FP), R9
-	SHLQ         $0x02, R9
-	VMOVUPS      (R8), Y14
+	MOVQ         R9, AX
+	MOVQ         cStride+104(FP), R12
+	SHLQ         $0x02, R12
+	VMOVUPS      (AX), Y14
 	VADDPS       Y14, Y0, Y0
-	VMOVUPS      32(R8), Y14
+	VMOVUPS      32(AX), Y14
 	VADDPS       Y14, Y1, Y1
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Y14
+	ADDQ         R12, AX
+	VMOVUPS      (AX), Y14
 	VADDPS       Y14, Y2, Y2
-	VMOVUPS      32(R8), Y14
+	VMOVUPS      32(AX), Y14
 	VADDPS       Y14, Y3, Y3
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Y14
+	ADDQ         R12, AX
+	VMOVUPS      (AX), Y14
 	VADDPS       Y14, Y4, Y4
-	VMOVUPS      32(R8), Y14
+	VMOVUPS      32(AX), Y14
 	VADDPS       Y14, Y5, Y5
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Y14
+	ADDQ         R12, AX
+	VMOVUPS      (AX), Y14
 	VADDPS       Y14, Y6, Y6
-	VMOVUPS      32(R8), Y14
+	VMOVUPS      32(AX), Y14
 	VADDPS       Y14, Y7, Y7
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Y14
+	ADDQ         R12, AX
+	VMOVUPS      (AX), Y14
 	VADDPS       Y14, Y8, Y8
-	VMOVUPS      32(R8), Y14
+	VMOVUPS      32(AX), Y14
 	VADDPS       Y14, Y9, Y9
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Y14
+	ADDQ         R12, AX
+	VMOVUPS      (AX), Y14
 	VADDPS       Y14, Y10, Y10
-	VMOVUPS      32(R8), Y14
+	VMOVUPS      32(AX), Y14
 	VADDPS       Y14, Y11, Y11
-	ADDQ         R9, R8
+	ADDQ         R12, AX
 
 tile6x16_store:
-	MOVQ    AX, R8
-	MOVQ    cStride+96(FP), R9
-	SHLQ    $0x02, R9
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, 32(R8)
-	ADDQ    R9, R8
-	VMOVUPS Y2, (R8)
-	VMOVUPS Y3, 32(R8)
-	ADDQ    R9, R8
-	VMOVUPS Y4, (R8)
-	VMOVUPS Y5, 32(R8)
-	ADDQ    R9, R8
-	VMOVUPS Y6, (R8)
-	VMOVUPS Y7, 32(R8)
-	ADDQ    R9, R8
-	VMOVUPS Y8, (R8)
-	VMOVUPS Y9, 32(R8)
-	ADDQ    R9, R8
-	VMOVUPS Y10, (R8)
-	VMOVUPS Y11, 32(R8)
-	ADDQ    R9, R8
-	ADDQ    $+64, AX
-	ADDQ    $+64, CX
-	ADDQ    $-16, DX
+	MOVQ    R9, AX
+	MOVQ    cStride+104(FP), R12
+	SHLQ    $0x02, R12
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	ADDQ    R12, AX
+	VMOVUPS Y2, (AX)
+	VMOVUPS Y3, 32(AX)
+	ADDQ    R12, AX
+	VMOVUPS Y4, (AX)
+	VMOVUPS Y5, 32(AX)
+	ADDQ    R12, AX
+	VMOVUPS Y6, (AX)
+	VMOVUPS Y7, 32(AX)
+	ADDQ    R12, AX
+	VMOVUPS Y8, (AX)
+	VMOVUPS Y9, 32(AX)
+	ADDQ    R12, AX
+	VMOVUPS Y10, (AX)
+	VMOVUPS Y11, 32(AX)
+	ADDQ    R12, AX
+	ADDQ    $+64, R9
+	ADDQ    $+64, R10
+	ADDQ    $-16, R11
 	JMP     tile6x16
 
 tile6x16_end:
-	JMP below1
+	MOVQ cStride+104(FP), AX
+	SHLQ $0x02, AX
+	ADDQ AX, CX
+	ADDQ SI, DX
+	ADDQ AX, CX
+	ADDQ SI, DX
+	ADDQ AX, CX
+	ADDQ SI, DX
+	ADDQ AX, CX
+	ADDQ SI, DX
+	ADDQ AX, CX
+	ADDQ SI, DX
+	ADDQ AX, CX
+	ADDQ SI, DX
+	SUBQ $+1, BX
+	JG   strip6
+	JMP  below1
 
 below6:
-	MOVQ rows+72(FP), R8
-	CMPQ R8, $+5
+	MOVQ rows+80(FP), AX
+	CMPQ AX, $+5
 	JL   below5
 
+strip5:
+	MOVQ CX, R9
+	MOVQ b_base+48(FP), R10
+	MOVQ cols+88(FP), R11
+
 tile5x16:
-	CMPQ       DX, $+16
-	JL         tile5x16_end
-	MOVQ       AX, R8
-	MOVQ       cStride+96(FP), R9
-	SHLQ       $0x02, R9
-	VXORPS     Y0, Y0, Y0
-	PREFETCHT0 (R8)
-	VXORPS     Y1, Y1, Y1
-	ADDQ       R9, R8
-	VXORPS     Y2, Y2, Y2
-	PREFETCHT0 (R8)
-	VXORPS     Y3, Y3, Y3
-	ADDQ       R9, R8
-	VXORPS     Y4, Y4, Y4
-	PREFETCHT0 (R8)
-	VXORPS     Y5, Y5, Y5
-	ADDQ       R9, R8
-	VXORPS     Y6, Y6, Y6
-	PREFETCHT0 (R8)
-	VXORPS     Y7, Y7, Y7
-	ADDQ       R9, R8
-	VXORPS     Y8, Y8, Y8
-	PREFETCHT0 (R8)
-	VXORPS     Y9, Y9, Y9
-	ADDQ       R9, R8
-	MOVQ       a_base+24(FP), R8
-	MOVQ       R8, R9
-	ADDQ       BX, R9
-	ADDQ       BX, R9
-	ADDQ       BX, R9
-	MOVQ       CX, R10
-	MOVQ       depth+88(FP), R11
-	PCALIGN    $0x40
+	CMPQ    R11, $+16
+	JL      tile5x16_end
+	MOVQ    R9, R12
+	MOVQ    cStride+104(FP), R13
+	SHLQ    $0x02, R13
+	VXORPS  Y0, Y0, Y0
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Y1, Y1, Y1
+	ADDQ    R13, R12
+	VXORPS  Y2, Y2, Y2
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Y3, Y3, Y3
+	ADDQ    R13, R12
+	VXORPS  Y4, Y4, Y4
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Y5, Y5, Y5
+	ADDQ    R13, R12
+	VXORPS  Y6, Y6, Y6
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Y7, Y7, Y7
+	ADDQ    R13, R12
+	VXORPS  Y8, Y8, Y8
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Y9, Y9, Y9
+	ADDQ    R13, R12
+	MOVQ    DX, AX
+	MOVQ    AX, R12
+	ADDQ    SI, R12
+	ADDQ    SI, R12
+	ADDQ    SI, R12
+	MOVQ    R10, R13
+	MOVQ    depth+96(FP), R14
+	PCALIGN $0x40
 
 tile5x16_depth:
-	VMOVUPS      (R10), Y10
-	VMOVUPS      32(R10), Y11
-	VBROADCASTSS (R8), Y12
+	VMOVUPS      (R13), Y10
+	VMOVUPS      32(R13), Y11
+	VBROADCASTSS (AX), Y12
 	VFMADD231PS  Y10, Y12, Y0
 	VFMADD231PS  Y11, Y12, Y1
-	VBROADCASTSS (R8)(BX*1), Y12
+	VBROADCASTSS (AX)(SI*1), Y12
 	VFMADD231PS  Y10, Y12, Y2
 	VFMADD231PS  Y11, Y12, Y3
-	VBROADCASTSS (R8)(BX*2), Y12
+	VBROADCASTSS (AX)(SI*2), Y12
 	VFMADD231PS  Y10, Y12, Y4
 	VFMADD231PS  Y11, Y12, Y5
-	VBROADCASTSS (R9), Y12
+	VBROADCASTSS (R12), Y12
 	VFMADD231PS  Y10, Y12, Y6
 	VFMADD231PS  Y11, Y12, Y7
-	VBROADCASTSS (R9)(BX*1), Y12
+	VBROADCASTSS (R12)(SI*1), Y12
 	VFMADD231PS  Y10, Y12, Y8
 	VFMADD231PS  Y11, Y12, Y9
-	ADDQ         SI, R8
-	ADDQ         SI, R9
-	PREFETCHT0   (R10)(DI*8)
-	ADDQ         DI, R10
-	SUBQ         $+1, R11
+	ADDQ         DI, AX
+	ADDQ         DI, R12
+	PREFETCHT0   (R13)(R8*8)
+	ADDQ         R8, R13
+	SUBQ         $+1, R14
 	JG           tile5x16_depth
-	MOVQ         keep+128(FP), R8
-	CMPQ         R8, $+1
+	MOVQ         keep+136(FP), AX
+	CMPQ         AX, $+1
 	JL           tile5x16_store
-	MOVQ         AX, R8
-	MOVQ         cStride+96(FP), R9
-	SHLQ         $0x02, R9
-	VMOVUPS      (R8), Y12
+	MOVQ         R9, AX
+	MOVQ         cStride+104(FP), R12
+	SHLQ         $0x02, R12
+	VMOVUPS      (AX), Y12
 	VADDPS       Y12, Y0, Y0
-	VMOVUPS      32(R8), Y12
+	VMOVUPS      32(AX), Y12
 	VADDPS       Y12, Y1, Y1
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Y12
+	ADDQ         R12, AX
+	VMOVUPS      (AX), Y12
 	VADDPS       Y12, Y2, Y2
-	VMOVUPS      32(R8), Y12
+	VMOVUPS      32(AX), Y12
 	VADDPS       Y12, Y3, Y3
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Y12
+	ADDQ         R12, AX
+	VMOVUPS      (AX), Y12
 	VADDPS       Y12, Y4, Y4
-	VMOVUPS      32(R8), Y12
+	VMOVUPS      32(AX), Y12
 	VADDPS       Y12, Y5, Y5
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Y12
+	ADDQ         R12, AX
+	VMOVUPS      (AX), Y12
 	VADDPS       Y12, Y6, Y6
-	VMOVUPS      32(R8), Y12
+	VMOVUPS      32(AX), Y12
 	VADDPS       Y12, Y7, Y7
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Y12
+	ADDQ         R12, AX
+	VMOVUPS      (AX), Y12
 	VADDPS       Y12, Y8, Y8
-	VMOVUPS      32(R8), Y12
+	VMOVUPS      32(AX), Y12
 	VADDPS       Y12, Y9, Y9
-	ADDQ         R9, R8
+	ADDQ         R12, AX
 
 tile5x16_store:
-	MOVQ    AX, R8
-	MOVQ    cStride+96(FP), R9
-	SHLQ    $0x02, R9
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, 32(R8)
-	ADDQ    R9, R8
-	VMOVUPS Y2, (R8)
-	VMOVUPS Y3, 32(R8)
-	ADDQ    R9, R8
-	VMOVUPS Y4, (R8)
-	VMOVUPS Y5, 32(R8)
-	ADDQ    R9, R8
-	VMOVUPS Y6, (R8)
-	VMOVUPS Y7, 32(R8)
-	ADDQ    R9, R8
-	VMOVUPS Y8, (R8)
-	VMOVUPS Y9, 32(R8)
-	ADDQ    R9, R8
-	ADDQ    $+64, AX
-	ADDQ    $+64, CX
-	ADDQ    $-16, DX
+	MOVQ    R9, AX
+	MOVQ    cStride+104(FP), R12
+	SHLQ    $0x02, R12
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	ADDQ    R12, AX
+	VMOVUPS Y2, (AX)
+	VMOVUPS Y3, 32(AX)
+	ADDQ    R12, AX
+	VMOVUPS Y4, (AX)
+	VMOVUPS Y5, 32(AX)
+	ADDQ    R12, AX
+	VMOVUPS Y6, (AX)
+	VMOVUPS Y7, 32(AX)
+	ADDQ    R12, AX
+	VMOVUPS Y8, (AX)
+	VMOVUPS Y9, 32(AX)
+	ADDQ    R12, AX
+	ADDQ    $+64, R9
+	ADDQ    $+64, R10
+	ADDQ    $-16, R11
 	JMP     tile5x16
 
 tile5x16_end:
-	JMP below1
+	MOVQ cStride+104(FP), AX
+	SHLQ $0x02, AX
+	ADDQ AX, CX
+	ADDQ SI, DX
+	ADDQ AX, CX
+	ADDQ SI, DX
+	ADDQ AX, CX
+	ADDQ SI, DX
+	ADDQ AX, CX
+	ADDQ SI, DX
+	ADDQ AX, CX
+	ADDQ SI, DX
+	SUBQ $+1, BX
+	JG   strip5
+	JMP  below1
 
 below5:
-	MOVQ rows+72(FP), R8
-	CMPQ R8, $+4
+	MOVQ rows+80(FP), AX
+	CMPQ AX, $+4
 	JL   below4
 
+strip4:
+	MOVQ CX, R9
+	MOVQ b_base+48(FP), R10
+	MOVQ cols+88(FP), R11
+
 tile4x16:
-	CMPQ       DX, $+16
-	JL         tile4x16_end
-	MOVQ       AX, R8
-	MOVQ       cStride+96(FP), R9
-	SHLQ       $0x02, R9
-	VXORPS     Y0, Y0, Y0
-	PREFETCHT0 (R8)
-	VXORPS     Y1, Y1, Y1
-	ADDQ       R9, R8
-	VXORPS     Y2, Y2, Y2
-	PREFETCHT0 (R8)
-	VXORPS     Y3, Y3, Y3
-	ADDQ       R9, R8
-	VXORPS     Y4, Y4, Y4
-	PREFETCHT0 (R8)
-	VXORPS     Y5, Y5, Y5
-	ADDQ       R9, R8
-	VXORPS     Y6, Y6, Y6
-	PREFETCHT0 (R8)
-	VXORPS     Y7, Y7, Y7
-	ADDQ       R9, R8
-	MOVQ       a_base+24(FP), R8
-	MOVQ       R8, R9
-	ADDQ       BX, R9
-	ADDQ       BX, R9
-	ADDQ       BX, R9
-	MOVQ       CX, R10
-	MOVQ       depth+88(FP), R11
-	PCALIGN    $0x40
+	CMPQ    R11, $+16
+	JL      tile4x16_end
+	MOVQ    R9, R12
+	MOVQ    cStride+104(FP), R13
+	SHLQ    $0x02, R13
+	VXORPS  Y0, Y0, Y0
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Y1, Y1, Y1
+	ADDQ    R13, R12
+	VXORPS  Y2, Y2, Y2
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Y3, Y3, Y3
+	ADDQ    R13, R12
+	VXORPS  Y4, Y4, Y4
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Y5, Y5, Y5
+	ADDQ    R13, R12
+	VXORPS  Y6, Y6, Y6
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Y7, Y7, Y7
+	ADDQ    R13, R12
+	MOVQ    DX, AX
+	MOVQ    AX, R12
+	ADDQ    SI, R12
+	ADDQ    SI, R12
+	ADDQ    SI, R12
+	MOVQ    R10, R13
+	MOVQ    depth+96(FP), R14
+	PCALIGN $0x40
 
 tile4x16_depth:
-	VMOVUPS      (R10), Y8
-	VMOVUPS      32(R10), Y9
-	VBROADCASTSS (R8), Y10
+	VMOVUPS      (R13), Y8
+	VMOVUPS      32(R13), Y9
+	VBROADCASTSS (AX), Y10
 	VFMADD231PS  Y8, Y10, Y0
 	VFMADD231PS  Y9, Y10, Y1
-	VBROADCASTSS (R8)(BX*1), Y10
+	VBROADCASTSS (AX)(SI*1), Y10
 	VFMADD231PS  Y8, Y10, Y2
 	VFMADD231PS  Y9, Y10, Y3
-	VBROADCASTSS (R8)(BX*2), Y10
+	VBROADCASTSS (AX)(SI*2), Y10
 	VFMADD231PS  Y8, Y10, Y4
 	VFMADD231PS  Y9, Y10, Y5
-	VBROADCASTSS (R9), Y10
+	VBROADCASTSS (R12), Y10
 	VFMADD231PS  Y8, Y10, Y6
 	VFMADD231PS  Y9, Y10, Y7
-	ADDQ         SI, R8
-	ADDQ         SI, R9
-	PREFETCHT0   (R10)(DI*8)
-	ADDQ         DI, R10
-	SUBQ         $+1, R11
+	ADDQ         DI, AX
+	ADDQ         DI, R12
+	PREFETCHT0   (R13)(R8*8)
+	ADDQ         R8, R13
+	SUBQ         $+1, R14
 	JG           tile4x16_depth
-	MOVQ         keep+128(FP), R8
-	CMPQ         R8, $+1
+	MOVQ         keep+136(FP), AX
+	CMPQ         AX, $+1
 	JL           tile4x16_store
-	MOVQ         AX, R8
-	MOVQ         cStride+96(FP), R9
-	SHLQ         $0x02, R9
-	VMOVUPS      (R8), Y10
+	MOVQ         R9, AX
+	MOVQ         cStride+104(FP), R12
+	SHLQ         $0x02, R12
+	VMOVUPS      (AX), Y10
 	VADDPS       Y10, Y0, Y0
-	VMOVUPS      32(R8), Y10
+	VMOVUPS      32(AX), Y10
 	VADDPS       Y10, Y1, Y1
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Y10
+	ADDQ         R12, AX
+	VMOVUPS      (AX), Y10
 	VADDPS       Y10, Y2, Y2
-	VMOVUPS      32(R8), Y10
+	VMOVUPS      32(AX), Y10
 	VADDPS       Y10, Y3, Y3
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Y10
+	ADDQ         R12, AX
+	VMOVUPS      (AX), Y10
 	VADDPS       Y10, Y4, Y4
-	VMOVUPS      32(R8), Y10
+	VMOVUPS      32(AX), Y10
 	VADDPS       Y10, Y5, Y5
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Y10
+	ADDQ         R12, AX
+	VMOVUPS      (AX), Y10
 	VADDPS       Y10, Y6, Y6
-	VMOVUPS      32(R8), Y10
+	VMOVUPS      32(AX), Y10
 	VADDPS       Y10, Y7, Y7
-	ADDQ         R9, R8
+	ADDQ         R12, AX
 
 tile4x16_store:
-	MOVQ    AX, R8
-	MOVQ    cStride+96(FP), R9
-	SHLQ    $0x02, R9
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, 32(R8)
-	ADDQ    R9, R8
-	VMOVUPS Y2, (R8)
-	VMOVUPS Y3, 32(R8)
-	ADDQ    R9, R8
-	VMOVUPS Y4, (R8)
-	VMOVUPS Y5, 32(R8)
-	ADDQ    R9, R8
-	VMOVUPS Y6, (R8)
-	VMOVUPS Y7, 32(R8)
-	ADDQ    R9, R8
-	ADDQ    $+64, AX
-	ADDQ    $+64, CX
-	ADDQ    $-16, DX
+	MOVQ    R9, AX
+	MOVQ    cStride+104(FP), R12
+	SHLQ    $0x02, R12
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	ADDQ    R12, AX
+	VMOVUPS Y2, (AX)
+	VMOVUPS Y3, 32(AX)
+	ADDQ    R12, AX
+	VMOVUPS Y4, (AX)
+	VMOVUPS Y5, 32(AX)
+	ADDQ    R12, AX
+	VMOVUPS Y6, (AX)
+	VMOVUPS Y7, 32(AX)
+	ADDQ    R12, AX
+	ADDQ    $+64, R9
+	ADDQ    $+64, R10
+	ADDQ    $-16, R11
 	JMP     tile4x16
 
 tile4x16_end:
-	JMP below1
+	MOVQ cStride+104(FP), AX
+	SHLQ $0x02, AX
+	ADDQ AX, CX
+	ADDQ SI, DX
+	ADDQ AX, CX
+	ADDQ SI, DX
+	ADDQ AX, CX
+	ADDQ SI, DX
+	ADDQ AX, CX
+	ADDQ SI, DX
+	SUBQ $+1, BX
+	JG   strip4
+	JMP  below1
 
 below4:
-	MOVQ rows+72(FP), R8
-	CMPQ R8, $+3
+	MOVQ rows+80(FP), AX
+	CMPQ AX, $+3
 	JL   below3
 
+strip3:
+	MOVQ CX, R9
+	MOVQ b_base+48(FP), R10
+	MOVQ cols+88(FP), R11
+
 tile3x16:
-	CMPQ       DX, $+16
-	JL         tile3x16_end
-	MOVQ       AX, R8
-	MOVQ       cStride+96(FP), R9
-	SHLQ       $0x02, R9
-	VXORPS     Y0, Y0, Y0
-	PREFETCHT0 (R8)
-	VXORPS     Y1, Y1, Y1
-	ADDQ       R9, R8
-	VXORPS     Y2, Y2, Y2
-	PREFETCHT0 (R8)
-	VXORPS     Y3, Y3, Y3
-	ADDQ       R9, R8
-	VXORPS     Y4, Y4, Y4
-	PREFETCHT0 (R8)
-	VXORPS     Y5, Y5, Y5
-	ADDQ       R9, R8
-	MOVQ       a_base+24(FP), R8
-	MOVQ       CX, R9
-	MOVQ       depth+88(FP), R10
-	PCALIGN    $0x40
+	CMPQ    R11, $+16
+	JL      tile3x16_end
+	MOVQ    R9, R12
+	MOVQ    cStride+104(FP), R13
+	SHLQ    $0x02, R13
+	VXORPS  Y0, Y0, Y0
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Y1, Y1, Y1
+	ADDQ    R13, R12
+	VXORPS  Y2, Y2, Y2
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Y3, Y3, Y3
+	ADDQ    R13, R12
+	VXORPS  Y4, Y4, Y4
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Y5, Y5, Y5
+	ADDQ    R13, R12
+	MOVQ    DX, AX
+	MOVQ    R10, R12
+	MOVQ    depth+96(FP), R13
+	PCALIGN $0x40
 
 tile3x16_depth:
-	VMOVUPS      (R9), Y6
-	VMOVUPS      32(R9), Y7
-	VBROADCASTSS (R8), Y8
+	VMOVUPS      (R12), Y6
+	VMOVUPS      32(R12), Y7
+	VBROADCASTSS (AX), Y8
 	VFMADD231PS  Y6, Y8, Y0
 	VFMADD231PS  Y7, Y8, Y1
-	VBROADCASTSS (R8)(BX*1), Y8
+	VBROADCASTSS (AX)(SI*1), Y8
 	VFMADD231PS  Y6, Y8, Y2
 	VFMADD231PS  Y7, Y8, Y3
-	VBROADCASTSS (R8)(BX*2), Y8
+	VBROADCASTSS (AX)(SI*2), Y8
 	VFMADD231PS  Y6, Y8, Y4
 	VFMADD231PS  Y7, Y8, Y5
-	ADDQ         SI, R8
-	PREFETCHT0   (R9)(DI*8)
-	ADDQ         DI, R9
-	SUBQ         $+1, R10
+	ADDQ         DI, AX
+	PREFETCHT0   (R12)(R8*8)
+	ADDQ         R8, R12
+	SUBQ         $+1, R13
 	JG           tile3x16_depth
-	MOVQ         keep+128(FP), R8
-	CMPQ         R8, $+1
+	MOVQ         keep+136(FP), AX
+	CMPQ         AX, $+1
 	JL           tile3x16_store
-	MOVQ         AX, R8
-	MOVQ         cStride+96(FP), R9
-	SHLQ         $0x02, R9
-	VMOVUPS      (R8), Y8
+	MOVQ         R9, AX
+	MOVQ         cStride+104(FP), R12
+	SHLQ         $0x02, R12
+	VMOVUPS      (AX), Y8
 	VADDPS       Y8, Y0, Y0
-	VMOVUPS      32(R8), Y8
+	VMOVUPS      32(AX), Y8
 	VADDPS       Y8, Y1, Y1
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Y8
+	ADDQ         R12, AX
+	VMOVUPS      (AX), Y8
 	VADDPS       Y8, Y2, Y2
-	VMOVUPS      32(R8), Y8
+	VMOVUPS      32(AX), Y8
 	VADDPS       Y8, Y3, Y3
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Y8
+	ADDQ         R12, AX
+	VMOVUPS      (AX), Y8
 	VADDPS       Y8, Y4, Y4
-	VMOVUPS      32(R8), Y8
+	VMOVUPS      32(AX), Y8
 	VADDPS       Y8, Y5, Y5
-	ADDQ         R9, R8
+	ADDQ         R12, AX
 
 tile3x16_store:
-	MOVQ    AX, R8
-	MOVQ    cStride+96(FP), R9
-	SHLQ    $0x02, R9
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, 32(R8)
-	ADDQ    R9, R8
-	VMOVUPS Y2, (R8)
-	VMOVUPS Y3, 32(R8)
-	ADDQ    R9, R8
-	VMOVUPS Y4, (R8)
-	VMOVUPS Y5, 32(R8)
-	ADDQ    R9, R8
-	ADDQ    $+64, AX
-	ADDQ    $+64, CX
-	ADDQ    $-16, DX
+	MOVQ    R9, AX
+	MOVQ    cStride+104(FP), R12
+	SHLQ    $0x02, R12
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	ADDQ    R12, AX
+	VMOVUPS Y2, (AX)
+	VMOVUPS Y3, 32(AX)
+	ADDQ    R12, AX
+	VMOVUPS Y4, (AX)
+	VMOVUPS Y5, 32(AX)
+	ADDQ    R12, AX
+	ADDQ    $+64, R9
+	ADDQ    $+64, R10
+	ADDQ    $-16, R11
 	JMP     tile3x16
 
 tile3x16_end:
-	JMP below1
+	MOVQ cStride+104(FP), AX
+	SHLQ $0x02, AX
+	ADDQ AX, CX
+	ADDQ SI, DX
+	ADDQ AX, CX
+	ADDQ SI, DX
+	ADDQ AX, CX
+	ADDQ SI, DX
+	SUBQ $+1, BX
+	JG   strip3
+	JMP  below1
 
 below3:
-	MOVQ rows+72(FP), R8
-	CMPQ R8, $+2
+	MOVQ rows+80(FP), AX
+	CMPQ AX, $+2
 	JL   below2
 
+strip2:
+	MOVQ CX, R9
+	MOVQ b_base+48(FP), R10
+	MOVQ cols+88(FP), R11
+
+tile2x32:
+	CMPQ    R11, $+32
+	JL      tile2x32_end
+	MOVQ    R9, R12
+	MOVQ    cStride+104(FP), R13
+	SHLQ    $0x02, R13
+	VXORPS  Y0, Y0, Y0
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	LEAQ    64(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Y3, Y3, Y3
+	ADDQ    R13, R12
+	VXORPS  Y4, Y4, Y4
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	LEAQ    64(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Y7, Y7, Y7
+	ADDQ    R13, R12
+	MOVQ    DX, AX
+	MOVQ    R10, R12
+	MOVQ    depth+96(FP), R13
+	PCALIGN $0x40
+
+tile2x32_depth:
+	VMOVUPS      (R12), Y8
+	VMOVUPS      32(R12), Y9
+	VMOVUPS      64(R12), Y10
+	VMOVUPS      96(R12), Y11
+	VBROADCASTSS (AX), Y12
+	VFMADD231PS  Y8, Y12, Y0
+	VFMADD231PS  Y9, Y12, Y1
+	VFMADD231PS  Y10, Y12, Y2
+	VFMADD231PS  Y11, Y12, Y3
+	VBROADCASTSS (AX)(SI*1), Y12
+	VFMADD231PS  Y8, Y12, Y4
+	VFMADD231PS  Y9, Y12, Y5
+	VFMADD231PS  Y10, Y12, Y6
+	VFMADD231PS  Y11, Y12, Y7
+	ADDQ         DI, AX
+	PREFETCHT0   (R12)(R8*8)
+	ADDQ         R8, R12
+	SUBQ         $+1, R13
+	JG           tile2x32_depth
+	MOVQ         keep+136(FP), AX
+	CMPQ         AX, $+1
+	JL           tile2x32_store
+	MOVQ         R9, AX
+	MOVQ         cStride+104(FP), R12
+	SHLQ         $0x02, R12
+	VMOVUPS      (AX), Y12
+	VADDPS       Y12, Y0, Y0
+	VMOVUPS      32(AX), Y12
+	VADDPS       Y12, Y1, Y1
+	VMOVUPS      64(AX), Y12
+	VADDPS       Y12, Y2, Y2
+	VMOVUPS      96(AX), Y12
+	VADDPS       Y12, Y3, Y3
+	ADDQ         R12, AX
+	VMOVUPS      (AX), Y12
+	VADDPS       Y12, Y4, Y4
+	VMOVUPS      32(AX), Y12
+	VADDPS       Y12, Y5, Y5
+	VMOVUPS      64(AX), Y12
+	VADDPS       Y12, Y6, Y6
+	VMOVUPS      96(AX), Y12
+	VADDPS       Y12, Y7, Y7
+	ADDQ         R12, AX
+
+tile2x32_store:
+	MOVQ    R9, AX
+	MOVQ    cStride+104(FP), R12
+	SHLQ    $0x02, R12
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	ADDQ    R12, AX
+	VMOVUPS Y4, (AX)
+	VMOVUPS Y5, 32(AX)
+	VMOVUPS Y6, 64(AX)
+	VMOVUPS Y7, 96(AX)
+	ADDQ    R12, AX
+	ADDQ    $+128, R9
+	ADDQ    $+128, R10
+	ADDQ    $-32, R11
+	JMP     tile2x32
+
+tile2x32_end:
 tile2x16:
-	CMPQ       DX, $+16
-	JL         tile2x16_end
-	MOVQ       AX, R8
-	MOVQ       cStride+96(FP), R9
-	SHLQ       $0x02, R9
-	VXORPS     Y0, Y0, Y0
-	PREFETCHT0 (R8)
-	VXORPS     Y1, Y1, Y1
-	ADDQ       R9, R8
-	VXORPS     Y2, Y2, Y2
-	PREFETCHT0 (R8)
-	VXORPS     Y3, Y3, Y3
-	ADDQ       R9, R8
-	MOVQ       a_base+24(FP), R8
-	MOVQ       CX, R9
-	MOVQ       depth+88(FP), R10
-	PCALIGN    $0x40
+	CMPQ    R11, $+16
+	JL      tile2x16_end
+	MOVQ    R9, R12
+	MOVQ    cStride+104(FP), R13
+	SHLQ    $0x02, R13
+	VXORPS  Y0, Y0, Y0
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Y1, Y1, Y1
+	ADDQ    R13, R12
+	VXORPS  Y2, Y2, Y2
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Y3, Y3, Y3
+	ADDQ    R13, R12
+	MOVQ    DX, AX
+	MOVQ    R10, R12
+	MOVQ    depth+96(FP), R13
+	PCALIGN $0x40
 
 tile2x16_depth:
-	VMOVUPS      (R9), Y4
-	VMOVUPS      32(R9), Y5
-	VBROADCASTSS (R8), Y6
+	VMOVUPS      (R12), Y4
+	VMOVUPS      32(R12), Y5
+	VBROADCASTSS (AX), Y6
 	VFMADD231PS  Y4, Y6, Y0
 	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS (R8)(BX*1), Y6
+	VBROADCASTSS (AX)(SI*1), Y6
 	VFMADD231PS  Y4, Y6, Y2
 	VFMADD231PS  Y5, Y6, Y3
-	ADDQ         SI, R8
-	PREFETCHT0   (R9)(DI*8)
-	ADDQ         DI, R9
-	SUBQ         $+1, R10
+	ADDQ         DI, AX
+	PREFETCHT0   (R12)(R8*8)
+	ADDQ         R8, R12
+	SUBQ         $+1, R13
 	JG           tile2x16_depth
-	MOVQ         keep+128(FP), R8
-	CMPQ         R8, $+1
+	MOVQ         keep+136(FP), AX
+	CMPQ         AX, $+1
 	JL           tile2x16_store
-	MOVQ         AX, R8
-	MOVQ         cStride+96(FP), R9
-	SHLQ         $0x02, R9
-	VMOVUPS      (R8), Y6
+	MOVQ         R9, AX
+	MOVQ         cStride+104(FP), R12
+	SHLQ         $0x02, R12
+	VMOVUPS      (AX), Y6
 	VADDPS       Y6, Y0, Y0
-	VMOVUPS      32(R8), Y6
+	VMOVUPS      32(AX), Y6
 	VADDPS       Y6, Y1, Y1
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Y6
+	ADDQ         R12, AX
+	VMOVUPS      (AX), Y6
 	VADDPS       Y6, Y2, Y2
-	VMOVUPS      32(R8), Y6
+	VMOVUPS      32(AX), Y6
 	VADDPS       Y6, Y3, Y3
-	ADDQ         R9, R8
+	ADDQ         R12, AX
 
 tile2x16_store:
-	MOVQ    AX, R8
-	MOVQ    cStride+96(FP), R9
-	SHLQ    $0x02, R9
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, 32(R8)
-	ADDQ    R9, R8
-	VMOVUPS Y2, (R8)
-	VMOVUPS Y3, 32(R8)
-	ADDQ    R9, R8
-	ADDQ    $+64, AX
-	ADDQ    $+64, CX
-	ADDQ    $-16, DX
+	MOVQ    R9, AX
+	MOVQ    cStride+104(FP), R12
+	SHLQ    $0x02, R12
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	ADDQ    R12, AX
+	VMOVUPS Y2, (AX)
+	VMOVUPS Y3, 32(AX)
+	ADDQ    R12, AX
+	ADDQ    $+64, R9
+	ADDQ    $+64, R10
+	ADDQ    $-16, R11
 	JMP     tile2x16
 
 tile2x16_end:
-	JMP below1
+	MOVQ cStride+104(FP), AX
+	SHLQ $0x02, AX
+	ADDQ AX, CX
+	ADDQ SI, DX
+	ADDQ AX, CX
+	ADDQ SI, DX
+	SUBQ $+1, BX
+	JG   strip2
+	JMP  below1
 
 below2:
-	MOVQ rows+72(FP), BX
-	CMPQ BX, $+1
+	MOVQ rows+80(FP), AX
+	CMPQ AX, $+1
 	JL   below1
 
+strip1:
+	MOVQ CX, R9
+	MOVQ b_base+48(FP), R10
+	MOVQ cols+88(FP), R11
+
+tile1x32:
+	CMPQ    R11, $+32
+	JL      tile1x32_end
+	MOVQ    R9, R12
+	MOVQ    cStride+104(FP), R13
+	SHLQ    $0x02, R13
+	VXORPS  Y0, Y0, Y0
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	LEAQ    64(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Y3, Y3, Y3
+	ADDQ    R13, R12
+	MOVQ    DX, AX
+	MOVQ    R10, R12
+	MOVQ    depth+96(FP), R13
+	PCALIGN $0x40
+
+tile1x32_depth:
+	VMOVUPS      (R12), Y4
+	VMOVUPS      32(R12), Y5
+	VMOVUPS      64(R12), Y6
+	VMOVUPS      96(R12), Y7
+	VBROADCASTSS (AX), Y8
+	VFMADD231PS  Y4, Y8, Y0
+	VFMADD231PS  Y5, Y8, Y1
+	VFMADD231PS  Y6, Y8, Y2
+	VFMADD231PS  Y7, Y8, Y3
+	ADDQ         DI, AX
+	PREFETCHT0   (R12)(R8*8)
+	ADDQ         R8, R12
+	SUBQ         $+1, R13
+	JG           tile1x32_depth
+	MOVQ         keep+136(FP), AX
+	CMPQ         AX, $+1
+	JL           tile1x32_store
+	MOVQ         R9, AX
+	MOVQ         cStride+104(FP), R12
+	SHLQ         $0x02, R12
+	VMOVUPS      (AX), Y8
+	VADDPS       Y8, Y0, Y0
+	VMOVUPS      32(AX), Y8
+	VADDPS       Y8, Y1, Y1
+	VMOVUPS      64(AX), Y8
+	VADDPS       Y8, Y2, Y2
+	VMOVUPS      96(AX), Y8
+	VADDPS       Y8, Y3, Y3
+	ADDQ         R12, AX
+
+tile1x32_store:
+	MOVQ    R9, AX
+	MOVQ    cStride+104(FP), R12
+	SHLQ    $0x02, R12
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	ADDQ    R12, AX
+	ADDQ    $+128, R9
+	ADDQ    $+128, R10
+	ADDQ    $-32, R11
+	JMP     tile1x32
+
+tile1x32_end:
 tile1x16:
-	CMPQ       DX, $+16
-	JL         tile1x16_end
-	MOVQ       AX, BX
-	MOVQ       cStride+96(FP), R8
-	SHLQ       $0x02, R8
-	VXORPS     Y0, Y0, Y0
-	PREFETCHT0 (BX)
-	VXORPS     Y1, Y1, Y1
-	ADDQ       R8, BX
-	MOVQ       a_base+24(FP), BX
-	MOVQ       CX, R8
-	MOVQ       depth+88(FP), R9
-	PCALIGN    $0x40
+	CMPQ    R11, $+16
+	JL      tile1x16_end
+	MOVQ    R9, R12
+	MOVQ    cStride+104(FP), R13
+	SHLQ    $0x02, R13
+	VXORPS  Y0, Y0, Y0
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Y1, Y1, Y1
+	ADDQ    R13, R12
+	MOVQ    DX, AX
+	MOVQ    R10, R12
+	MOVQ    depth+96(FP), R13
+	PCALIGN $0x40
 
 tile1x16_depth:
-	VMOVUPS      (R8), Y2
-	VMOVUPS      32(R8), Y3
-	VBROADCASTSS (BX), Y4
+	VMOVUPS      (R12), Y2
+	VMOVUPS      32(R12), Y3
+	VBROADCASTSS (AX), Y4
 	VFMADD231PS  Y2, Y4, Y0
 	VFMADD231PS  Y3, Y4, Y1
-	ADDQ         SI, BX
-	PREFETCHT0   (R8)(DI*8)
-	ADDQ         DI, R8
-	SUBQ         $+1, R9
+	ADDQ         DI, AX
+	PREFETCHT0   (R12)(R8*8)
+	ADDQ         R8, R12
+	SUBQ         $+1, R13
 	JG           tile1x16_depth
-	MOVQ         keep+128(FP), BX
-	CMPQ         BX, $+1
+	MOVQ         keep+136(FP), AX
+	CMPQ         AX, $+1
 	JL           tile1x16_store
-	MOVQ         AX, BX
-	MOVQ         cStride+96(FP), R8
-	SHLQ         $0x02, R8
-	VMOVUPS      (BX), Y4
+	MOVQ         R9, AX
+	MOVQ         cStride+104(FP), R12
+	SHLQ         $0x02, R12
+	VMOVUPS      (AX), Y4
 	VADDPS       Y4, Y0, Y0
-	VMOVUPS      32(BX), Y4
+	VMOVUPS      32(AX), Y4
 	VADDPS       Y4, Y1, Y1
-	ADDQ         R8, BX
+	ADDQ         R12, AX
 
 tile1x16_store:
-	MOVQ    AX, BX
-	MOVQ    cStride+96(FP), R8
-	SHLQ    $0x02, R8
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	ADDQ    R8, BX
-	ADDQ    $+64, AX
-	ADDQ    $+64, CX
-	ADDQ    $-16, DX
+	MOVQ    R9, AX
+	MOVQ    cStride+104(FP), R12
+	SHLQ    $0x02, R12
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	ADDQ    R12, AX
+	ADDQ    $+64, R9
+	ADDQ    $+64, R10
+	ADDQ    $-16, R11
 	JMP     tile1x16
 
 tile1x16_end:
+	MOVQ cStride+104(FP), AX
+	SHLQ $0x02, AX
+	ADDQ AX, CX
+	ADDQ SI, DX
+	SUBQ $+1, BX
+	JG   strip1
+
 below1:
 	VZEROUPPER
 	RET
@@ -696,21 +1028,21 @@ start:
 
 next:
 	VMOVUPS     (AX), Y0
-	VMULPS      Y2, Y0, Y1
-	VMINPS      Y3, Y1, Y1
-	VMAXPS      Y4, Y1, Y1
-	VADDPS      Y7, Y1, Y5
-	VSUBPS      Y7, Y5, Y6
-	VSUBPS      Y6, Y1, Y1
-	VPSLLD      $0x17, Y5, Y5
-	VMOVAPS     Y1, Y6
-	VFMADD213PS Y9, Y8, Y6
-	VFMADD213PS Y10, Y1, Y6
-	VFMADD213PS Y11, Y1, Y6
-	VFMADD213PS Y12, Y1, Y6
-	VFMADD213PS Y13, Y1, Y6
-	VFMADD213PS Y13, Y5, Y6
-	VDIVPS      Y6, Y0, Y0
+	VMINPS      Y5, Y0, Y4
+	VMAXPS      Y6, Y4, Y4
+	VMOVAPS     Y4, Y1
+	VFMADD213PS Y8, Y7, Y1
+	VSUBPS      Y8, Y1, Y2
+	VFMADD231PS Y9, Y2, Y4
+	VPSLLD      $0x17, Y1, Y1
+	VMOVAPS     Y4, Y3
+	VFMADD213PS Y10, Y4, Y3
+	VMOVAPS     Y4, Y2
+	VFMADD213PS Y3, Y11, Y2
+	VFMADD231PS Y12, Y4, Y3
+	VFMADD213PS Y3, Y1, Y2
+	VMULPS      Y3, Y0, Y0
+	VDIVPS      Y2, Y0, Y0
 	VMOVUPS     Y0, (AX)
 	ADDQ        $+32, AX
 	SUBQ        $+8, CX
@@ -719,47 +1051,39 @@ next:
 	RET
 
 constants:
-	VBROADCASTSS fbfb8aa3b_8<>+0(SB), Y2
-	VBROADCASTSS f41f00000_8<>+0(SB), Y3
-	VBROADCASTSS fc1f00000_8<>+0(SB), Y4
-	VBROADCASTSS f4b40007f_8<>+0(SB), Y7
-	VBROADCASTSS f3aad4281_8<>+0(SB), Y8
-	VBROADCASTSS f3c1e760b_8<>+0(SB), Y9
-	VBROADCASTSS f3d635d55_8<>+0(SB), Y10
-	VBROADCASTSS f3e75fcdb_8<>+0(SB), Y11
-	VBROADCASTSS f3f317213_8<>+0(SB), Y12
-	VBROADCASTSS f3f800000_8<>+0(SB), Y13
+	VBROADCASTSS f41a80000_8<>+0(SB), Y5
+	VBROADCASTSS fc1a80000_8<>+0(SB), Y6
+	VBROADCASTSS fbfb8aa3b_8<>+0(SB), Y7
+	VBROADCASTSS f4b40007f_8<>+0(SB), Y8
+	VBROADCASTSS f3f317218_8<>+0(SB), Y9
+	VBROADCASTSS f41407b5f_8<>+0(SB), Y10
+	VBROADCASTSS fc0c07b11_8<>+0(SB), Y11
+	VBROADCASTSS f40c07b11_8<>+0(SB), Y12
 	JMP          start
+
+DATA f41a80000_8<>+0(SB)/4, $0x41a80000
+GLOBL f41a80000_8<>(SB), RODATA|NOPTR, $4
+
+DATA fc1a80000_8<>+0(SB)/4, $0xc1a80000
+GLOBL fc1a80000_8<>(SB), RODATA|NOPTR, $4
 
 DATA fbfb8aa3b_8<>+0(SB)/4, $0xbfb8aa3b
 GLOBL fbfb8aa3b_8<>(SB), RODATA|NOPTR, $4
 
-DATA f41f00000_8<>+0(SB)/4, $0x41f00000
-GLOBL f41f00000_8<>(SB), RODATA|NOPTR, $4
-
-DATA fc1f00000_8<>+0(SB)/4, $0xc1f00000
-GLOBL fc1f00000_8<>(SB), RODATA|NOPTR, $4
-
 DATA f4b40007f_8<>+0(SB)/4, $0x4b40007f
 GLOBL f4b40007f_8<>(SB), RODATA|NOPTR, $4
 
-DATA f3aad4281_8<>+0(SB)/4, $0x3aad4281
-GLOBL f3aad4281_8<>(SB), RODATA|NOPTR, $4
+DATA f3f317218_8<>+0(SB)/4, $0x3f317218
+GLOBL f3f317218_8<>(SB), RODATA|NOPTR, $4
 
-DATA f3c1e760b_8<>+0(SB)/4, $0x3c1e760b
-GLOBL f3c1e760b_8<>(SB), RODATA|NOPTR, $4
+DATA f41407b5f_8<>+0(SB)/4, $0x41407b5f
+GLOBL f41407b5f_8<>(SB), RODATA|NOPTR, $4
 
-DATA f3d635d55_8<>+0(SB)/4, $0x3d635d55
-GLOBL f3d635d55_8<>(SB), RODATA|NOPTR, $4
+DATA fc0c07b11_8<>+0(SB)/4, $0xc0c07b11
+GLOBL fc0c07b11_8<>(SB), RODATA|NOPTR, $4
 
-DATA f3e75fcdb_8<>+0(SB)/4, $0x3e75fcdb
-GLOBL f3e75fcdb_8<>(SB), RODATA|NOPTR, $4
-
-DATA f3f317213_8<>+0(SB)/4, $0x3f317213
-GLOBL f3f317213_8<>(SB), RODATA|NOPTR, $4
-
-DATA f3f800000_8<>+0(SB)/4, $0x3f800000
-GLOBL f3f800000_8<>(SB), RODATA|NOPTR, $4
+DATA f40c07b11_8<>+0(SB)/4, $0x40c07b11
+GLOBL f40c07b11_8<>(SB), RODATA|NOPTR, $4
 
 // func siluSlopeAVX2(z []float32, slope []float32)
 // Requires: AVX, AVX2, FMA3
@@ -773,26 +1097,25 @@ start:
 
 next:
 	VMOVUPS     (AX), Y0
-	VMULPS      Y2, Y0, Y1
-	VMINPS      Y3, Y1, Y1
-	VMAXPS      Y4, Y1, Y1
-	VADDPS      Y7, Y1, Y5
-	VSUBPS      Y7, Y5, Y6
-	VSUBPS      Y6, Y1, Y1
-	VPSLLD      $0x17, Y5, Y5
-	VMOVAPS     Y1, Y6
-	VFMADD213PS Y9, Y8, Y6
-	VFMADD213PS Y10, Y1, Y6
-	VFMADD213PS Y11, Y1, Y6
-	VFMADD213PS Y12, Y1, Y6
-	VFMADD213PS Y13, Y1, Y6
-	VFMADD213PS Y13, Y5, Y6
-	VDIVPS      Y6, Y13, Y6
-	VMULPS      Y6, Y0, Y0
+	VMINPS      Y5, Y0, Y4
+	VMAXPS      Y6, Y4, Y4
+	VMOVAPS     Y4, Y1
+	VFMADD213PS Y8, Y7, Y1
+	VSUBPS      Y8, Y1, Y2
+	VFMADD231PS Y9, Y2, Y4
+	VPSLLD      $0x17, Y1, Y1
+	VMOVAPS     Y4, Y3
+	VFMADD213PS Y10, Y4, Y3
+	VMOVAPS     Y4, Y2
+	VFMADD213PS Y3, Y11, Y2
+	VFMADD231PS Y12, Y4, Y3
+	VFMADD213PS Y3, Y1, Y2
+	VDIVPS      Y2, Y3, Y3
+	VMULPS      Y3, Y0, Y0
 	VMOVUPS     Y0, (AX)
-	VSUBPS      Y6, Y13, Y1
-	VFMADD213PS Y6, Y0, Y1
-	VMOVUPS     Y1, (CX)
+	VSUBPS      Y3, Y13, Y2
+	VFMADD213PS Y3, Y0, Y2
+	VMOVUPS     Y2, (CX)
 	ADDQ        $+32, AX
 	ADDQ        $+32, CX
 	SUBQ        $+8, DX
@@ -801,147 +1124,211 @@ next:
 	RET
 
 constants:
-	VBROADCASTSS fbfb8aa3b_8<>+0(SB), Y2
-	VBROADCASTSS f41f00000_8<>+0(SB), Y3
-	VBROADCASTSS fc1f00000_8<>+0(SB), Y4
-	VBROADCASTSS f4b40007f_8<>+0(SB), Y7
-	VBROADCASTSS f3aad4281_8<>+0(SB), Y8
-	VBROADCASTSS f3c1e760b_8<>+0(SB), Y9
-	VBROADCASTSS f3d635d55_8<>+0(SB), Y10
-	VBROADCASTSS f3e75fcdb_8<>+0(SB), Y11
-	VBROADCASTSS f3f317213_8<>+0(SB), Y12
+	VBROADCASTSS f41a80000_8<>+0(SB), Y5
+	VBROADCASTSS fc1a80000_8<>+0(SB), Y6
+	VBROADCASTSS fbfb8aa3b_8<>+0(SB), Y7
+	VBROADCASTSS f4b40007f_8<>+0(SB), Y8
+	VBROADCASTSS f3f317218_8<>+0(SB), Y9
+	VBROADCASTSS f41407b5f_8<>+0(SB), Y10
+	VBROADCASTSS fc0c07b11_8<>+0(SB), Y11
+	VBROADCASTSS f40c07b11_8<>+0(SB), Y12
 	VBROADCASTSS f3f800000_8<>+0(SB), Y13
 	JMP          start
 
-// func wavesAVX2(sin []float32, cos []float32, x []float32, y []float32, variance []float32, wave []float32)
+DATA f3f800000_8<>+0(SB)/4, $0x3f800000
+GLOBL f3f800000_8<>(SB), RODATA|NOPTR, $4
+
+// func fadesAVX2(rates []float32, dst []float32, variance []float32)
 // Requires: AVX, AVX2, FMA3
-TEXT ·wavesAVX2(SB), NOSPLIT, $0-144
+TEXT ·fadesAVX2(SB), NOSPLIT, $0-72
 	JMP constants
 
 start:
-	MOVQ wave_base+120(FP), AX
-	MOVQ sin_base+0(FP), CX
-	MOVQ cos_base+24(FP), DX
-	MOVQ x_base+48(FP), BX
-	MOVQ y_base+72(FP), SI
-	MOVQ variance_base+96(FP), DI
-	MOVQ sin_len+8(FP), R8
+	MOVQ rates_base+0(FP), AX
+	MOVQ rates_len+8(FP), CX
+	MOVQ dst_base+24(FP), DX
+	MOVQ variance_base+48(FP), BX
 
 next:
-	VBROADCASTSS 8(AX), Y0
-	VMOVUPS      (DI), Y1
-	VMULPS       Y1, Y0, Y0
-	VMINPS       Y2, Y0, Y0
-	VMAXPS       Y3, Y0, Y0
-	VADDPS       Y4, Y0, Y1
-	VSUBPS       Y4, Y1, Y12
-	VSUBPS       Y12, Y0, Y0
-	VPSLLD       $0x17, Y1, Y1
-	VMOVAPS      Y0, Y12
-	VFMADD213PS  Y6, Y5, Y12
-	VFMADD213PS  Y7, Y0, Y12
-	VFMADD213PS  Y8, Y0, Y12
-	VFMADD213PS  Y9, Y0, Y12
-	VFMADD213PS  Y10, Y0, Y12
-	VMULPS       Y1, Y12, Y12
 	VBROADCASTSS (AX), Y0
 	VMOVUPS      (BX), Y1
-	VMULPS       Y1, Y0, Y0
-	VBROADCASTSS 4(AX), Y1
-	VMOVUPS      (SI), Y13
-	VMULPS       Y13, Y1, Y1
-	VADDPS       Y1, Y0, Y0
-	VADDPS       Y4, Y0, Y1
-	VSUBPS       Y4, Y1, Y1
-	VSUBPS       Y1, Y0, Y0
-	VMULPS       Y0, Y0, Y1
-	VBROADCASTSS f4224d0a2_8<>+0(SB), Y14
-	VMOVAPS      Y1, Y13
-	VFMADD213PS  Y14, Y11, Y13
-	VBROADCASTSS fc29928cd_8<>+0(SB), Y14
-	VFMADD213PS  Y14, Y1, Y13
-	VBROADCASTSS f42a33139_8<>+0(SB), Y14
-	VFMADD213PS  Y14, Y1, Y13
-	VBROADCASTSS fc2255d9d_8<>+0(SB), Y14
-	VFMADD213PS  Y14, Y1, Y13
-	VBROADCASTSS f40c90fd5_8<>+0(SB), Y14
-	VFMADD213PS  Y14, Y1, Y13
-	VMULPS       Y0, Y13, Y13
-	VMULPS       Y12, Y13, Y13
-	VMOVUPS      Y13, (CX)
-	VBROADCASTSS f40d15e70_8<>+0(SB), Y13
-	VBROADCASTSS fc1cfd524_8<>+0(SB), Y14
-	VMOVAPS      Y1, Y0
-	VFMADD213PS  Y14, Y13, Y0
-	VBROADCASTSS f4270af53_8<>+0(SB), Y13
-	VFMADD213PS  Y13, Y1, Y0
-	VBROADCASTSS fc2aae6bf_8<>+0(SB), Y13
-	VFMADD213PS  Y13, Y1, Y0
-	VBROADCASTSS f4281e0d9_8<>+0(SB), Y13
-	VFMADD213PS  Y13, Y1, Y0
-	VBROADCASTSS fc19de9e5_8<>+0(SB), Y13
-	VFMADD213PS  Y13, Y1, Y0
-	VFMADD213PS  Y10, Y1, Y0
-	VMULPS       Y12, Y0, Y0
-	VMOVUPS      Y0, (DX)
-	ADDQ         $+32, CX
-	ADDQ         $+32, DX
-	ADDQ         $+32, BX
-	ADDQ         $+32, SI
-	ADDQ         $+32, DI
-	SUBQ         $+8, R8
+	VMULPS       Y0, Y1, Y1
+	VMINPS       Y2, Y1, Y12
+	VMAXPS       Y3, Y12, Y12
+	VMOVAPS      Y12, Y1
+	VFMADD213PS  Y5, Y4, Y1
+	VSUBPS       Y5, Y1, Y10
+	VFMADD231PS  Y6, Y10, Y12
+	VPSLLD       $0x17, Y1, Y1
+	VMOVAPS      Y12, Y11
+	VFMADD213PS  Y7, Y12, Y11
+	VMOVAPS      Y12, Y10
+	VFMADD213PS  Y11, Y8, Y10
+	VFMADD231PS  Y9, Y12, Y11
+	VMULPS       Y1, Y10, Y10
+	VDIVPS       Y11, Y10, Y10
+	VMOVUPS      Y10, (DX)
+	VMOVUPS      32(BX), Y1
+	VMULPS       Y0, Y1, Y1
+	VMINPS       Y2, Y1, Y11
+	VMAXPS       Y3, Y11, Y11
+	VMOVAPS      Y11, Y0
+	VFMADD213PS  Y5, Y4, Y0
+	VSUBPS       Y5, Y0, Y1
+	VFMADD231PS  Y6, Y1, Y11
+	VPSLLD       $0x17, Y0, Y0
+	VMOVAPS      Y11, Y10
+	VFMADD213PS  Y7, Y11, Y10
+	VMOVAPS      Y11, Y1
+	VFMADD213PS  Y10, Y8, Y1
+	VFMADD231PS  Y9, Y11, Y10
+	VMULPS       Y0, Y1, Y1
+	VDIVPS       Y10, Y1, Y1
+	VMOVUPS      Y1, 32(DX)
+	ADDQ         $+4, AX
+	ADDQ         $+64, DX
+	SUBQ         $+1, CX
 	JG           next
 	VZEROUPPER
 	RET
 
 constants:
-	VBROADCASTSS f41f00000_8<>+0(SB), Y2
-	VBROADCASTSS fc1f00000_8<>+0(SB), Y3
-	VBROADCASTSS f4b40007f_8<>+0(SB), Y4
-	VBROADCASTSS f3aad4281_8<>+0(SB), Y5
-	VBROADCASTSS f3c1e760b_8<>+0(SB), Y6
-	VBROADCASTSS f3d635d55_8<>+0(SB), Y7
-	VBROADCASTSS f3e75fcdb_8<>+0(SB), Y8
-	VBROADCASTSS f3f317213_8<>+0(SB), Y9
-	VBROADCASTSS f3f800000_8<>+0(SB), Y10
-	VBROADCASTSS fc1444d40_8<>+0(SB), Y11
+	VBROADCASTSS f41a80000_8<>+0(SB), Y2
+	VBROADCASTSS fc1a80000_8<>+0(SB), Y3
+	VBROADCASTSS fbfb8aa3b_8<>+0(SB), Y4
+	VBROADCASTSS f4b40007f_8<>+0(SB), Y5
+	VBROADCASTSS f3f317218_8<>+0(SB), Y6
+	VBROADCASTSS f41407b5f_8<>+0(SB), Y7
+	VBROADCASTSS fc0c07b11_8<>+0(SB), Y8
+	VBROADCASTSS f40c07b11_8<>+0(SB), Y9
 	JMP          start
 
-DATA f4224d0a2_8<>+0(SB)/4, $0x4224d0a2
-GLOBL f4224d0a2_8<>(SB), RODATA|NOPTR, $4
+// func wavesAVX2(turns []float32, dst []float32, x []float32, y []float32, fade []float32, stride int)
+// Requires: AVX, FMA3
+TEXT ·wavesAVX2(SB), NOSPLIT, $0-128
+	JMP constants
 
-DATA fc29928cd_8<>+0(SB)/4, $0xc29928cd
-GLOBL fc29928cd_8<>(SB), RODATA|NOPTR, $4
+start:
+	MOVQ turns_base+0(FP), AX
+	MOVQ turns_len+8(FP), CX
+	MOVQ x_base+48(FP), DX
+	MOVQ y_base+72(FP), BX
+	MOVQ fade_base+96(FP), SI
+	MOVQ dst_base+24(FP), DI
+	MOVQ stride+120(FP), R8
+	SHLQ $0x02, R8
 
-DATA f42a33139_8<>+0(SB)/4, $0x42a33139
-GLOBL f42a33139_8<>(SB), RODATA|NOPTR, $4
+next:
+	MOVQ         DI, R9
+	ADDQ         R8, R9
+	VBROADCASTSS (AX), Y0
+	VBROADCASTSS 4(AX), Y1
+	VMOVUPS      (DX), Y2
+	VMULPS       Y0, Y2, Y2
+	VMOVUPS      (BX), Y3
+	VFMADD231PS  Y1, Y3, Y2
+	VADDPS       Y4, Y2, Y3
+	VSUBPS       Y4, Y3, Y3
+	VSUBPS       Y3, Y2, Y2
+	VMULPS       Y2, Y2, Y3
+	VMOVAPS      Y3, Y5
+	VFMADD213PS  Y7, Y6, Y5
+	VFMADD213PS  Y8, Y3, Y5
+	VFMADD213PS  Y9, Y3, Y5
+	VFMADD213PS  Y10, Y3, Y5
+	VMOVAPS      Y3, Y11
+	VFMADD213PS  Y13, Y12, Y11
+	VFMADD213PS  Y14, Y3, Y11
+	VBROADCASTSS fc0df52bf_8<>+0(SB), Y15
+	VFMADD213PS  Y15, Y3, Y11
+	VBROADCASTSS f3fb504f3_8<>+0(SB), Y15
+	VFMADD213PS  Y15, Y3, Y11
+	VMOVUPS      (SI), Y15
+	VMULPS       Y2, Y5, Y5
+	VMULPS       Y15, Y5, Y3
+	VMULPS       Y3, Y11, Y11
+	VMOVUPS      Y11, (DI)
+	VMULPS       Y3, Y5, Y5
+	VSUBPS       Y5, Y15, Y5
+	VMOVUPS      Y5, (R9)
+	VMOVUPS      32(DX), Y2
+	VMULPS       Y0, Y2, Y2
+	VMOVUPS      32(BX), Y0
+	VFMADD231PS  Y1, Y0, Y2
+	VADDPS       Y4, Y2, Y0
+	VSUBPS       Y4, Y0, Y0
+	VSUBPS       Y0, Y2, Y2
+	VMULPS       Y2, Y2, Y0
+	VMOVAPS      Y0, Y1
+	VFMADD213PS  Y7, Y6, Y1
+	VFMADD213PS  Y8, Y0, Y1
+	VFMADD213PS  Y9, Y0, Y1
+	VFMADD213PS  Y10, Y0, Y1
+	VMOVAPS      Y0, Y3
+	VFMADD213PS  Y13, Y12, Y3
+	VFMADD213PS  Y14, Y0, Y3
+	VBROADCASTSS fc0df52bf_8<>+0(SB), Y5
+	VFMADD213PS  Y5, Y0, Y3
+	VBROADCASTSS f3fb504f3_8<>+0(SB), Y5
+	VFMADD213PS  Y5, Y0, Y3
+	VMOVUPS      32(SI), Y5
+	VMULPS       Y2, Y1, Y1
+	VMULPS       Y5, Y1, Y0
+	VMULPS       Y0, Y3, Y3
+	VMOVUPS      Y3, 32(DI)
+	VMULPS       Y0, Y1, Y1
+	VSUBPS       Y1, Y5, Y1
+	VMOVUPS      Y1, 32(R9)
+	ADDQ         R8, DI
+	ADDQ         R8, DI
+	ADDQ         $+8, AX
+	ADDQ         $+64, SI
+	SUBQ         $+2, CX
+	JG           next
+	VZEROUPPER
+	RET
 
-DATA fc2255d9d_8<>+0(SB)/4, $0xc2255d9d
-GLOBL fc2255d9d_8<>(SB), RODATA|NOPTR, $4
+constants:
+	VBROADCASTSS f4b40007f_8<>+0(SB), Y4
+	VBROADCASTSS f3ddfa5d0_8<>+0(SB), Y6
+	VBROADCASTSS fbf5883dd_8<>+0(SB), Y7
+	VBROADCASTSS f4066cd6f_8<>+0(SB), Y8
+	VBROADCASTSS fc0e9dd1d_8<>+0(SB), Y9
+	VBROADCASTSS f408e2c19_8<>+0(SB), Y10
+	VBROADCASTSS f3e9f1238_8<>+0(SB), Y12
+	VBROADCASTSS fbff11864_8<>+0(SB), Y13
+	VBROADCASTSS f40b7a9a8_8<>+0(SB), Y14
+	JMP          start
 
-DATA f40c90fd5_8<>+0(SB)/4, $0x40c90fd5
-GLOBL f40c90fd5_8<>(SB), RODATA|NOPTR, $4
+DATA fc0df52bf_8<>+0(SB)/4, $0xc0df52bf
+GLOBL fc0df52bf_8<>(SB), RODATA|NOPTR, $4
 
-DATA f40d15e70_8<>+0(SB)/4, $0x40d15e70
-GLOBL f40d15e70_8<>(SB), RODATA|NOPTR, $4
+DATA f3fb504f3_8<>+0(SB)/4, $0x3fb504f3
+GLOBL f3fb504f3_8<>(SB), RODATA|NOPTR, $4
 
-DATA fc1cfd524_8<>+0(SB)/4, $0xc1cfd524
-GLOBL fc1cfd524_8<>(SB), RODATA|NOPTR, $4
+DATA f3ddfa5d0_8<>+0(SB)/4, $0x3ddfa5d0
+GLOBL f3ddfa5d0_8<>(SB), RODATA|NOPTR, $4
 
-DATA f4270af53_8<>+0(SB)/4, $0x4270af53
-GLOBL f4270af53_8<>(SB), RODATA|NOPTR, $4
+DATA fbf5883dd_8<>+0(SB)/4, $0xbf5883dd
+GLOBL fbf5883dd_8<>(SB), RODATA|NOPTR, $4
 
-DATA fc2aae6bf_8<>+0(SB)/4, $0xc2aae6bf
-GLOBL fc2aae6bf_8<>(SB), RODATA|NOPTR, $4
+DATA f4066cd6f_8<>+0(SB)/4, $0x4066cd6f
+GLOBL f4066cd6f_8<>(SB), RODATA|NOPTR, $4
 
-DATA f4281e0d9_8<>+0(SB)/4, $0x4281e0d9
-GLOBL f4281e0d9_8<>(SB), RODATA|NOPTR, $4
+DATA fc0e9dd1d_8<>+0(SB)/4, $0xc0e9dd1d
+GLOBL fc0e9dd1d_8<>(SB), RODATA|NOPTR, $4
 
-DATA fc19de9e5_8<>+0(SB)/4, $0xc19de9e5
-GLOBL fc19de9e5_8<>(SB), RODATA|NOPTR, $4
+DATA f408e2c19_8<>+0(SB)/4, $0x408e2c19
+GLOBL f408e2c19_8<>(SB), RODATA|NOPTR, $4
 
-DATA fc1444d40_8<>+0(SB)/4, $0xc1444d40
-GLOBL fc1444d40_8<>(SB), RODATA|NOPTR, $4
+DATA f3e9f1238_8<>+0(SB)/4, $0x3e9f1238
+GLOBL f3e9f1238_8<>(SB), RODATA|NOPTR, $4
+
+DATA fbff11864_8<>+0(SB)/4, $0xbff11864
+GLOBL fbff11864_8<>(SB), RODATA|NOPTR, $4
+
+DATA f40b7a9a8_8<>+0(SB)/4, $0x40b7a9a8
+GLOBL f40b7a9a8_8<>(SB), RODATA|NOPTR, $4
 
 // func sumAVX2(dst []float32, src []float32, squares []float32, count int, stride int)
 // Requires: AVX, FMA3
@@ -995,42 +1382,46 @@ start:
 	VBROADCASTSS 16(AX), Y4
 	VBROADCASTSS 20(AX), Y5
 	VBROADCASTSS 24(AX), Y6
-	MOVQ         weight_base+0(FP), AX
-	MOVQ         mean_base+24(FP), CX
-	MOVQ         square_base+48(FP), DX
-	MOVQ         average_base+72(FP), BX
-	MOVQ         gradient_base+96(FP), SI
-	MOVQ         weight_len+8(FP), DI
+	MOVQ         weight_base+0(FP), CX
+	MOVQ         mean_base+24(FP), DX
+	MOVQ         square_base+48(FP), BX
+	MOVQ         average_base+72(FP), SI
+	MOVQ         gradient_base+96(FP), DI
+	MOVQ         weight_len+8(FP), R8
 
 next:
-	VMOVUPS     (SI), Y7
+	LEAQ        2048(CX), AX
+	BYTE        $0x0f
+	BYTE        $0x0d
+	BYTE        $0x08
+	VMOVUPS     (DI), Y7
 	VFMADD213PS Y8, Y0, Y7
-	VMOVUPS     (CX), Y9
+	VMOVUPS     (DX), Y9
 	VSUBPS      Y9, Y7, Y10
 	VFMADD231PS Y1, Y10, Y9
-	VMOVUPS     Y9, (CX)
+	VMOVUPS     Y9, (DX)
 	VMULPS      Y7, Y7, Y7
-	VMOVUPS     (DX), Y10
+	VMOVUPS     (BX), Y10
 	VSUBPS      Y10, Y7, Y7
 	VFMADD231PS Y2, Y7, Y10
-	VMOVUPS     Y10, (DX)
+	VMOVUPS     Y10, (BX)
 	VSQRTPS     Y10, Y10
 	VADDPS      Y4, Y10, Y10
 	VDIVPS      Y10, Y9, Y9
-	VMOVUPS     (AX), Y7
+	VMOVUPS     (CX), Y7
 	VMULPS      Y5, Y7, Y7
 	VFMADD231PS Y3, Y9, Y7
-	VMOVUPS     Y7, (AX)
-	VMOVUPS     (BX), Y9
+	VMOVUPS     Y7, (CX)
+	VMOVUPS     (SI), Y9
 	VSUBPS      Y9, Y7, Y7
 	VFMADD231PS Y6, Y7, Y9
-	VMOVUPS     Y9, (BX)
-	ADDQ        $+32, AX
+	VMOVUPS     Y9, (SI)
 	ADDQ        $+32, CX
 	ADDQ        $+32, DX
 	ADDQ        $+32, BX
 	ADDQ        $+32, SI
-	SUBQ        $+8, DI
+	ADDQ        $+32, DI
+	SUBQ        $+8, R8
 	JG          next
 	VZEROUPPER
 	RET
@@ -1097,1893 +1488,2431 @@ constants:
 	VBROADCASTSS f3f800000_8<>+0(SB), Y12
 	JMP          start
 
-// func stripAVX512(c []float32, a []float32, b []float32, rows int, cols int, depth int, cStride int, aRow int, aCol int, bStride int, keep int)
+// func stripsAVX512(c []float32, a []float32, b []float32, count int, rows int, cols int, depth int, cStride int, aRow int, aCol int, bStride int, keep int)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·stripAVX512(SB), NOSPLIT, $0-136
+TEXT ·stripsAVX512(SB), NOSPLIT, $0-144
 	JMP constants
 
 start:
-	MOVQ c_base+0(FP), AX
-	MOVQ b_base+48(FP), CX
-	MOVQ cols+80(FP), DX
-	MOVQ aRow+104(FP), BX
-	SHLQ $0x02, BX
-	MOVQ aCol+112(FP), SI
+	MOVQ c_base+0(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ count+72(FP), BX
+	MOVQ aRow+112(FP), SI
 	SHLQ $0x02, SI
-	MOVQ bStride+120(FP), DI
+	MOVQ aCol+120(FP), DI
 	SHLQ $0x02, DI
-	MOVQ rows+72(FP), R8
-	CMPQ R8, $+6
+	MOVQ bStride+128(FP), R8
+	SHLQ $0x02, R8
+	MOVQ rows+80(FP), AX
+	CMPQ AX, $+6
 	JL   below6
 
+strip6:
+	MOVQ CX, R9
+	MOVQ b_base+48(FP), R10
+	MOVQ cols+88(FP), R11
+
 tile6x64:
-	CMPQ       DX, $+64
-	JL         tile6x64_end
-	MOVQ       AX, R8
-	MOVQ       cStride+96(FP), R9
-	SHLQ       $0x02, R9
-	VXORPS     Z0, Z0, Z0
-	PREFETCHT0 (R8)
-	VXORPS     Z1, Z1, Z1
-	PREFETCHT0 64(R8)
-	VXORPS     Z2, Z2, Z2
-	PREFETCHT0 128(R8)
-	VXORPS     Z3, Z3, Z3
-	PREFETCHT0 192(R8)
-	ADDQ       R9, R8
-	VXORPS     Z4, Z4, Z4
-	PREFETCHT0 (R8)
-	VXORPS     Z5, Z5, Z5
-	PREFETCHT0 64(R8)
-	VXORPS     Z6, Z6, Z6
-	PREFETCHT0 128(R8)
-	VXORPS     Z7, Z7, Z7
-	PREFETCHT0 192(R8)
-	ADDQ       R9, R8
-	VXORPS     Z8, Z8, Z8
-	PREFETCHT0 (R8)
-	VXORPS     Z9, Z9, Z9
-	PREFETCHT0 64(R8)
-	VXORPS     Z10, Z10, Z10
-	PREFETCHT0 128(R8)
-	VXORPS     Z11, Z11, Z11
-	PREFETCHT0 192(R8)
-	ADDQ       R9, R8
-	VXORPS     Z12, Z12, Z12
-	PREFETCHT0 (R8)
-	VXORPS     Z13, Z13, Z13
-	PREFETCHT0 64(R8)
-	VXORPS     Z14, Z14, Z14
-	PREFETCHT0 128(R8)
-	VXORPS     Z15, Z15, Z15
-	PREFETCHT0 192(R8)
-	ADDQ       R9, R8
-	VXORPS     Z16, Z16, Z16
-	PREFETCHT0 (R8)
-	VXORPS     Z17, Z17, Z17
-	PREFETCHT0 64(R8)
-	VXORPS     Z18, Z18, Z18
-	PREFETCHT0 128(R8)
-	VXORPS     Z19, Z19, Z19
-	PREFETCHT0 192(R8)
-	ADDQ       R9, R8
-	VXORPS     Z20, Z20, Z20
-	PREFETCHT0 (R8)
-	VXORPS     Z21, Z21, Z21
-	PREFETCHT0 64(R8)
-	VXORPS     Z22, Z22, Z22
-	PREFETCHT0 128(R8)
-	VXORPS     Z23, Z23, Z23
-	PREFETCHT0 192(R8)
-	ADDQ       R9, R8
-	MOVQ       a_base+24(FP), R8
-	MOVQ       R8, R9
-	ADDQ       BX, R9
-	ADDQ       BX, R9
-	ADDQ       BX, R9
-	MOVQ       CX, R10
-	MOVQ       depth+88(FP), R11
-	PCALIGN    $0x40
+	CMPQ    R11, $+64
+	JL      tile6x64_end
+	MOVQ    R9, R12
+	MOVQ    cStride+104(FP), R13
+	SHLQ    $0x02, R13
+	VXORPS  Z0, Z0, Z0
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z1, Z1, Z1
+	LEAQ    64(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z2, Z2, Z2
+	LEAQ    128(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z3, Z3, Z3
+	LEAQ    192(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	VXORPS  Z4, Z4, Z4
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z5, Z5, Z5
+	LEAQ    64(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z6, Z6, Z6
+	LEAQ    128(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z7, Z7, Z7
+	LEAQ    192(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	VXORPS  Z8, Z8, Z8
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z9, Z9, Z9
+	LEAQ    64(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z10, Z10, Z10
+	LEAQ    128(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z11, Z11, Z11
+	LEAQ    192(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	VXORPS  Z12, Z12, Z12
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z13, Z13, Z13
+	LEAQ    64(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z14, Z14, Z14
+	LEAQ    128(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z15, Z15, Z15
+	LEAQ    192(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	VXORPS  Z16, Z16, Z16
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z17, Z17, Z17
+	LEAQ    64(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z18, Z18, Z18
+	LEAQ    128(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z19, Z19, Z19
+	LEAQ    192(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	VXORPS  Z20, Z20, Z20
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z21, Z21, Z21
+	LEAQ    64(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z22, Z22, Z22
+	LEAQ    128(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z23, Z23, Z23
+	LEAQ    192(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	MOVQ    DX, AX
+	MOVQ    AX, R12
+	ADDQ    SI, R12
+	ADDQ    SI, R12
+	ADDQ    SI, R12
+	MOVQ    R10, R13
+	MOVQ    depth+96(FP), R14
+	PCALIGN $0x40
 
 tile6x64_depth:
-	VMOVUPS      (R10), Z24
-	VMOVUPS      64(R10), Z25
-	VMOVUPS      128(R10), Z26
-	VMOVUPS      192(R10), Z27
-	VBROADCASTSS (R8), Z28
+	VMOVUPS      (R13), Z24
+	VMOVUPS      64(R13), Z25
+	VMOVUPS      128(R13), Z26
+	VMOVUPS      192(R13), Z27
+	VBROADCASTSS (AX), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
 	VFMADD231PS  Z26, Z28, Z2
 	VFMADD231PS  Z27, Z28, Z3
-	VBROADCASTSS (R8)(BX*1), Z28
+	VBROADCASTSS (AX)(SI*1), Z28
 	VFMADD231PS  Z24, Z28, Z4
 	VFMADD231PS  Z25, Z28, Z5
 	VFMADD231PS  Z26, Z28, Z6
 	VFMADD231PS  Z27, Z28, Z7
-	VBROADCASTSS (R8)(BX*2), Z28
+	VBROADCASTSS (AX)(SI*2), Z28
 	VFMADD231PS  Z24, Z28, Z8
 	VFMADD231PS  Z25, Z28, Z9
 	VFMADD231PS  Z26, Z28, Z10
 	VFMADD231PS  Z27, Z28, Z11
-	VBROADCASTSS (R9), Z28
+	VBROADCASTSS (R12), Z28
 	VFMADD231PS  Z24, Z28, Z12
 	VFMADD231PS  Z25, Z28, Z13
 	VFMADD231PS  Z26, Z28, Z14
 	VFMADD231PS  Z27, Z28, Z15
-	VBROADCASTSS (R9)(BX*1), Z28
+	VBROADCASTSS (R12)(SI*1), Z28
 	VFMADD231PS  Z24, Z28, Z16
 	VFMADD231PS  Z25, Z28, Z17
 	VFMADD231PS  Z26, Z28, Z18
 	VFMADD231PS  Z27, Z28, Z19
-	VBROADCASTSS (R9)(BX*2), Z28
+	VBROADCASTSS (R12)(SI*2), Z28
 	VFMADD231PS  Z24, Z28, Z20
 	VFMADD231PS  Z25, Z28, Z21
 	VFMADD231PS  Z26, Z28, Z22
 	VFMADD231PS  Z27, Z28, Z23
-	ADDQ         SI, R8
-	ADDQ         SI, R9
-	PREFETCHT0   (R10)(DI*8)
-	ADDQ         DI, R10
-	SUBQ         $+1, R11
+	ADDQ         DI, AX
+	ADDQ         DI, R12
+	PREFETCHT0   (R13)(R8*8)
+	ADDQ         R8, R13
+	SUBQ         $+1, R14
 	JG           tile6x64_depth
-	MOVQ         keep+128(FP), R8
-	CMPQ         R8, $+1
+	MOVQ         keep+136(FP), AX
+	CMPQ         AX, $+1
 	JL           tile6x64_store
-	MOVQ         AX, R8
-	MOVQ         cStride+96(FP), R9
-	SHLQ         $0x02, R9
-	VMOVUPS      (R8), Z28
+	MOVQ         R9, AX
+	MOVQ         cStride+104(FP), R12
+	SHLQ         $0x02, R12
+	VMOVUPS      (AX), Z28
 	VADDPS       Z28, Z0, Z0
-	VMOVUPS      64(R8), Z28
+	VMOVUPS      64(AX), Z28
 	VADDPS       Z28, Z1, Z1
-	VMOVUPS      128(R8), Z28
+	VMOVUPS      128(AX), Z28
 	VADDPS       Z28, Z2, Z2
-	VMOVUPS      192(R8), Z28
+	VMOVUPS      192(AX), Z28
 	VADDPS       Z28, Z3, Z3
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Z28
+	ADDQ         R12, AX
+	VMOVUPS      (AX), Z28
 	VADDPS       Z28, Z4, Z4
-	VMOVUPS      64(R8), Z28
+	VMOVUPS      64(AX), Z28
 	VADDPS       Z28, Z5, Z5
-	VMOVUPS      128(R8), Z28
+	VMOVUPS      128(AX), Z28
 	VADDPS       Z28, Z6, Z6
-	VMOVUPS      192(R8), Z28
+	VMOVUPS      192(AX), Z28
 	VADDPS       Z28, Z7, Z7
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Z28
+	ADDQ         R12, AX
+	VMOVUPS      (AX), Z28
 	VADDPS       Z28, Z8, Z8
-	VMOVUPS      64(R8), Z28
+	VMOVUPS      64(AX), Z28
 	VADDPS       Z28, Z9, Z9
-	VMOVUPS      128(R8), Z28
+	VMOVUPS      128(AX), Z28
 	VADDPS       Z28, Z10, Z10
-	VMOVUPS      192(R8), Z28
+	VMOVUPS      192(AX), Z28
 	VADDPS       Z28, Z11, Z11
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Z28
+	ADDQ         R12, AX
+	VMOVUPS      (AX), Z28
 	VADDPS       Z28, Z12, Z12
-	VMOVUPS      64(R8), Z28
+	VMOVUPS      64(AX), Z28
 	VADDPS       Z28, Z13, Z13
-	VMOVUPS      128(R8), Z28
+	VMOVUPS      128(AX), Z28
 	VADDPS       Z28, Z14, Z14
-	VMOVUPS      192(R8), Z28
+	VMOVUPS      192(AX), Z28
 	VADDPS       Z28, Z15, Z15
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Z28
+	ADDQ         R12, AX
+	VMOVUPS      (AX), Z28
 	VADDPS       Z28, Z16, Z16
-	VMOVUPS      64(R8), Z28
+	VMOVUPS      64(AX), Z28
 	VADDPS       Z28, Z17, Z17
-	VMOVUPS      128(R8), Z28
+	VMOVUPS      128(AX), Z28
 	VADDPS       Z28, Z18, Z18
-	VMOVUPS      192(R8), Z28
+	VMOVUPS      192(AX), Z28
 	VADDPS       Z28, Z19, Z19
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Z28
+	ADDQ         R12, AX
+	VMOVUPS      (AX), Z28
 	VADDPS       Z28, Z20, Z20
-	VMOVUPS      64(R8), Z28
+	VMOVUPS      64(AX), Z28
 	VADDPS       Z28, Z21, Z21
-	VMOVUPS      128(R8), Z28
+	VMOVUPS      128(AX), Z28
 	VADDPS       Z28, Z22, Z22
-	VMOVUPS      192(R8), Z28
+	VMOVUPS      192(AX), Z28
 	VADDPS       Z28, Z23, Z23
-	ADDQ         R9, R8
+	ADDQ         R12, AX
 
 tile6x64_store:
-	MOVQ    AX, R8
-	MOVQ    cStride+96(FP), R9
-	SHLQ    $0x02, R9
-	VMOVUPS Z0, (R8)
-	VMOVUPS Z1, 64(R8)
-	VMOVUPS Z2, 128(R8)
-	VMOVUPS Z3, 192(R8)
-	ADDQ    R9, R8
-	VMOVUPS Z4, (R8)
-	VMOVUPS Z5, 64(R8)
-	VMOVUPS Z6, 128(R8)
-	VMOVUPS Z7, 192(R8)
-	ADDQ    R9, R8
-	VMOVUPS Z8, (R8)
-	VMOVUPS Z9, 64(R8)
-	VMOVUPS Z10, 128(R8)
-	VMOVUPS Z11, 192(R8)
-	ADDQ    R9, R8
-	VMOVUPS Z12, (R8)
-	VMOVUPS Z13, 64(R8)
-	VMOVUPS Z14, 128(R8)
-	VMOVUPS Z15, 192(R8)
-	ADDQ    R9, R8
-	VMOVUPS Z16, (R8)
-	VMOVUPS Z17, 64(R8)
-	VMOVUPS Z18, 128(R8)
-	VMOVUPS Z19, 192(R8)
-	ADDQ    R9, R8
-	VMOVUPS Z20, (R8)
-	VMOVUPS Z21, 64(R8)
-	VMOVUPS Z22, 128(R8)
-	VMOVUPS Z23, 192(R8)
-	ADDQ    R9, R8
-	ADDQ    $+256, AX
-	ADDQ    $+256, CX
-	ADDQ    $-64, DX
+	MOVQ    R9, AX
+	MOVQ    cStride+104(FP), R12
+	SHLQ    $0x02, R12
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	ADDQ    R12, AX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, 64(AX)
+	VMOVUPS Z6, 128(AX)
+	VMOVUPS Z7, 192(AX)
+	ADDQ    R12, AX
+	VMOVUPS Z8, (AX)
+	VMOVUPS Z9, 64(AX)
+	VMOVUPS Z10, 128(AX)
+	VMOVUPS Z11, 192(AX)
+	ADDQ    R12, AX
+	VMOVUPS Z12, (AX)
+	VMOVUPS Z13, 64(AX)
+	VMOVUPS Z14, 128(AX)
+	VMOVUPS Z15, 192(AX)
+	ADDQ    R12, AX
+	VMOVUPS Z16, (AX)
+	VMOVUPS Z17, 64(AX)
+	VMOVUPS Z18, 128(AX)
+	VMOVUPS Z19, 192(AX)
+	ADDQ    R12, AX
+	VMOVUPS Z20, (AX)
+	VMOVUPS Z21, 64(AX)
+	VMOVUPS Z22, 128(AX)
+	VMOVUPS Z23, 192(AX)
+	ADDQ    R12, AX
+	ADDQ    $+256, R9
+	ADDQ    $+256, R10
+	ADDQ    $-64, R11
 	JMP     tile6x64
 
 tile6x64_end:
 tile6x32:
-	CMPQ       DX, $+32
-	JL         tile6x32_end
-	MOVQ       AX, R8
-	MOVQ       cStride+96(FP), R9
-	SHLQ       $0x02, R9
-	VXORPS     Z0, Z0, Z0
-	PREFETCHT0 (R8)
-	VXORPS     Z1, Z1, Z1
-	PREFETCHT0 64(R8)
-	ADDQ       R9, R8
-	VXORPS     Z2, Z2, Z2
-	PREFETCHT0 (R8)
-	VXORPS     Z3, Z3, Z3
-	PREFETCHT0 64(R8)
-	ADDQ       R9, R8
-	VXORPS     Z4, Z4, Z4
-	PREFETCHT0 (R8)
-	VXORPS     Z5, Z5, Z5
-	PREFETCHT0 64(R8)
-	ADDQ       R9, R8
-	VXORPS     Z6, Z6, Z6
-	PREFETCHT0 (R8)
-	VXORPS     Z7, Z7, Z7
-	PREFETCHT0 64(R8)
-	ADDQ       R9, R8
-	VXORPS     Z8, Z8, Z8
-	PREFETCHT0 (R8)
-	VXORPS     Z9, Z9, Z9
-	PREFETCHT0 64(R8)
-	ADDQ       R9, R8
-	VXORPS     Z10, Z10, Z10
-	PREFETCHT0 (R8)
-	VXORPS     Z11, Z11, Z11
-	PREFETCHT0 64(R8)
-	ADDQ       R9, R8
-	MOVQ       a_base+24(FP), R8
-	MOVQ       R8, R9
-	ADDQ       BX, R9
-	ADDQ       BX, R9
-	ADDQ       BX, R9
-	MOVQ       CX, R10
-	MOVQ       depth+88(FP), R11
-	PCALIGN    $0x40
+	CMPQ    R11, $+32
+	JL      tile6x32_end
+	MOVQ    R9, R12
+	MOVQ    cStride+104(FP), R13
+	SHLQ    $0x02, R13
+	VXORPS  Z0, Z0, Z0
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z1, Z1, Z1
+	LEAQ    64(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	VXORPS  Z2, Z2, Z2
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z3, Z3, Z3
+	LEAQ    64(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	VXORPS  Z4, Z4, Z4
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z5, Z5, Z5
+	LEAQ    64(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	VXORPS  Z6, Z6, Z6
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z7, Z7, Z7
+	LEAQ    64(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	VXORPS  Z8, Z8, Z8
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z9, Z9, Z9
+	LEAQ    64(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	VXORPS  Z10, Z10, Z10
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z11, Z11, Z11
+	LEAQ    64(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	MOVQ    DX, AX
+	MOVQ    AX, R12
+	ADDQ    SI, R12
+	ADDQ    SI, R12
+	ADDQ    SI, R12
+	MOVQ    R10, R13
+	MOVQ    depth+96(FP), R14
+	PCALIGN $0x40
 
 tile6x32_depth:
-	VMOVUPS      (R10), Z12
-	VMOVUPS      64(R10), Z13
-	VBROADCASTSS (R8), Z14
+	VMOVUPS      (R13), Z12
+	VMOVUPS      64(R13), Z13
+	VBROADCASTSS (AX), Z14
 	VFMADD231PS  Z12, Z14, Z0
 	VFMADD231PS  Z13, Z14, Z1
-	VBROADCASTSS (R8)(BX*1), Z14
+	VBROADCASTSS (AX)(SI*1), Z14
 	VFMADD231PS  Z12, Z14, Z2
 	VFMADD231PS  Z13, Z14, Z3
-	VBROADCASTSS (R8)(BX*2), Z14
+	VBROADCASTSS (AX)(SI*2), Z14
 	VFMADD231PS  Z12, Z14, Z4
 	VFMADD231PS  Z13, Z14, Z5
-	VBROADCASTSS (R9), Z14
+	VBROADCASTSS (R12), Z14
 	VFMADD231PS  Z12, Z14, Z6
 	VFMADD231PS  Z13, Z14, Z7
-	VBROADCASTSS (R9)(BX*1), Z14
+	VBROADCASTSS (R12)(SI*1), Z14
 	VFMADD231PS  Z12, Z14, Z8
 	VFMADD231PS  Z13, Z14, Z9
-	VBROADCASTSS (R9)(BX*2), Z14
+	VBROADCASTSS (R12)(SI*2), Z14
 	VFMADD231PS  Z12, Z14, Z10
 	VFMADD231PS  Z13, Z14, Z11
-	ADDQ         SI, R8
-	ADDQ         SI, R9
-	PREFETCHT0   (R10)(DI*8)
-	ADDQ         DI, R10
-	SUBQ         $+1, R11
+	ADDQ         DI, AX
+	ADDQ         DI, R12
+	PREFETCHT0   (R13)(R8*8)
+	ADDQ         R8, R13
+	SUBQ         $+1, R14
 	JG           tile6x32_depth
-	MOVQ         keep+128(FP), R8
-	CMPQ         R8, $+1
+	MOVQ         keep+136(FP), AX
+	CMPQ         AX, $+1
 	JL           tile6x32_store
-	MOVQ         AX, R8
-	MOVQ         cStride+96(FP), R9
-	SHLQ         $0x02, R9
-	VMOVUPS      (R8), Z14
+	MOVQ         R9, AX
+	MOVQ         cStride+104(FP), R12
+	SHLQ         $0x02, R12
+	VMOVUPS      (AX), Z14
 	VADDPS       Z14, Z0, Z0
-	VMOVUPS      64(R8), Z14
+	VMOVUPS      64(AX), Z14
 	VADDPS       Z14, Z1, Z1
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Z14
+	ADDQ         R12, AX
+	VMOVUPS      (AX), Z14
 	VADDPS       Z14, Z2, Z2
-	VMOVUPS      64(R8), Z14
+	VMOVUPS      64(AX), Z14
 	VADDPS       Z14, Z3, Z3
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Z14
+	ADDQ         R12, AX
+	VMOVUPS      (AX), Z14
 	VADDPS       Z14, Z4, Z4
-	VMOVUPS      64(R8), Z14
+	VMOVUPS      64(AX), Z14
 	VADDPS       Z14, Z5, Z5
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Z14
+	ADDQ         R12, AX
+	VMOVUPS      (AX), Z14
 	VADDPS       Z14, Z6, Z6
-	VMOVUPS      64(R8), Z14
+	VMOVUPS      64(AX), Z14
 	VADDPS       Z14, Z7, Z7
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Z14
+	ADDQ         R12, AX
+	VMOVUPS      (AX), Z14
 	VADDPS       Z14, Z8, Z8
-	VMOVUPS      64(R8), Z14
+	VMOVUPS      64(AX), Z14
 	VADDPS       Z14, Z9, Z9
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Z14
+	ADDQ         R12, AX
+	VMOVUPS      (AX), Z14
 	VADDPS       Z14, Z10, Z10
-	VMOVUPS      64(R8), Z14
+	VMOVUPS      64(AX), Z14
 	VADDPS       Z14, Z11, Z11
-	ADDQ         R9, R8
+	ADDQ         R12, AX
 
 tile6x32_store:
-	MOVQ    AX, R8
-	MOVQ    cStride+96(FP), R9
-	SHLQ    $0x02, R9
-	VMOVUPS Z0, (R8)
-	VMOVUPS Z1, 64(R8)
-	ADDQ    R9, R8
-	VMOVUPS Z2, (R8)
-	VMOVUPS Z3, 64(R8)
-	ADDQ    R9, R8
-	VMOVUPS Z4, (R8)
-	VMOVUPS Z5, 64(R8)
-	ADDQ    R9, R8
-	VMOVUPS Z6, (R8)
-	VMOVUPS Z7, 64(R8)
-	ADDQ    R9, R8
-	VMOVUPS Z8, (R8)
-	VMOVUPS Z9, 64(R8)
-	ADDQ    R9, R8
-	VMOVUPS Z10, (R8)
-	VMOVUPS Z11, 64(R8)
-	ADDQ    R9, R8
-	ADDQ    $+128, AX
-	ADDQ    $+128, CX
-	ADDQ    $-32, DX
+	MOVQ    R9, AX
+	MOVQ    cStride+104(FP), R12
+	SHLQ    $0x02, R12
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	ADDQ    R12, AX
+	VMOVUPS Z2, (AX)
+	VMOVUPS Z3, 64(AX)
+	ADDQ    R12, AX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, 64(AX)
+	ADDQ    R12, AX
+	VMOVUPS Z6, (AX)
+	VMOVUPS Z7, 64(AX)
+	ADDQ    R12, AX
+	VMOVUPS Z8, (AX)
+	VMOVUPS Z9, 64(AX)
+	ADDQ    R12, AX
+	VMOVUPS Z10, (AX)
+	VMOVUPS Z11, 64(AX)
+	ADDQ    R12, AX
+	ADDQ    $+128, R9
+	ADDQ    $+128, R10
+	ADDQ    $-32, R11
 	JMP     tile6x32
 
 tile6x32_end:
 tile6x16:
-	CMPQ       DX, $+16
-	JL         tile6x16_end
-	MOVQ       AX, R8
-	MOVQ       cStride+96(FP), R9
-	SHLQ       $0x02, R9
-	VXORPS     Z0, Z0, Z0
-	PREFETCHT0 (R8)
-	ADDQ       R9, R8
-	VXORPS     Z1, Z1, Z1
-	PREFETCHT0 (R8)
-	ADDQ       R9, R8
-	VXORPS     Z2, Z2, Z2
-	PREFETCHT0 (R8)
-	ADDQ       R9, R8
-	VXORPS     Z3, Z3, Z3
-	PREFETCHT0 (R8)
-	ADDQ       R9, R8
-	VXORPS     Z4, Z4, Z4
-	PREFETCHT0 (R8)
-	ADDQ       R9, R8
-	VXORPS     Z5, Z5, Z5
-	PREFETCHT0 (R8)
-	ADDQ       R9, R8
-	MOVQ       a_base+24(FP), R8
-	MOVQ       R8, R9
-	ADDQ       BX, R9
-	ADDQ       BX, R9
-	ADDQ       BX, R9
-	MOVQ       CX, R10
-	MOVQ       depth+88(FP), R11
-	PCALIGN    $0x40
+	CMPQ    R11, $+16
+	JL      tile6x16_end
+	MOVQ    R9, R12
+	MOVQ    cStride+104(FP), R13
+	SHLQ    $0x02, R13
+	VXORPS  Z0, Z0, Z0
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	VXORPS  Z1, Z1, Z1
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	VXORPS  Z2, Z2, Z2
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	VXORPS  Z3, Z3, Z3
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	VXORPS  Z4, Z4, Z4
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	VXORPS  Z5, Z5, Z5
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	MOVQ    DX, AX
+	MOVQ    AX, R12
+	ADDQ    SI, R12
+	ADDQ    SI, R12
+	ADDQ    SI, R12
+	MOVQ    R10, R13
+	MOVQ    depth+96(FP), R14
+	PCALIGN $0x40
 
 tile6x16_depth:
-	VMOVUPS      (R10), Z6
-	VBROADCASTSS (R8), Z7
+	VMOVUPS      (R13), Z6
+	VBROADCASTSS (AX), Z7
 	VFMADD231PS  Z6, Z7, Z0
-	VBROADCASTSS (R8)(BX*1), Z7
+	VBROADCASTSS (AX)(SI*1), Z7
 	VFMADD231PS  Z6, Z7, Z1
-	VBROADCASTSS (R8)(BX*2), Z7
+	VBROADCASTSS (AX)(SI*2), Z7
 	VFMADD231PS  Z6, Z7, Z2
-	VBROADCASTSS (R9), Z7
+	VBROADCASTSS (R12), Z7
 	VFMADD231PS  Z6, Z7, Z3
-	VBROADCASTSS (R9)(BX*1), Z7
+	VBROADCASTSS (R12)(SI*1), Z7
 	VFMADD231PS  Z6, Z7, Z4
-	VBROADCASTSS (R9)(BX*2), Z7
+	VBROADCASTSS (R12)(SI*2), Z7
 	VFMADD231PS  Z6, Z7, Z5
-	ADDQ         SI, R8
-	ADDQ         SI, R9
-	PREFETCHT0   (R10)(DI*8)
-	ADDQ         DI, R10
-	SUBQ         $+1, R11
+	ADDQ         DI, AX
+	ADDQ         DI, R12
+	PREFETCHT0   (R13)(R8*8)
+	ADDQ         R8, R13
+	SUBQ         $+1, R14
 	JG           tile6x16_depth
-	MOVQ         keep+128(FP), R8
-	CMPQ         R8, $+1
+	MOVQ         keep+136(FP), AX
+	CMPQ         AX, $+1
 	JL           tile6x16_store
-	MOVQ         AX, R8
-	MOVQ         cStride+96(FP), R9
-	SHLQ         $0x02, R9
-	VMOVUPS      (R8), Z7
+	MOVQ         R9, AX
+	MOVQ         cStride+104(FP), R12
+	SHLQ         $0x02, R12
+	VMOVUPS      (AX), Z7
 	VADDPS       Z7, Z0, Z0
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Z7
+	ADDQ         R12, AX
+	VMOVUPS      (AX), Z7
 	VADDPS       Z7, Z1, Z1
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Z7
+	ADDQ         R12, AX
+	VMOVUPS      (AX), Z7
 	VADDPS       Z7, Z2, Z2
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Z7
+	ADDQ         R12, AX
+	VMOVUPS      (AX), Z7
 	VADDPS       Z7, Z3, Z3
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Z7
+	ADDQ         R12, AX
+	VMOVUPS      (AX), Z7
 	VADDPS       Z7, Z4, Z4
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Z7
+	ADDQ         R12, AX
+	VMOVUPS      (AX), Z7
 	VADDPS       Z7, Z5, Z5
-	ADDQ         R9, R8
+	ADDQ         R12, AX
 
 tile6x16_store:
-	MOVQ    AX, R8
-	MOVQ    cStride+96(FP), R9
-	SHLQ    $0x02, R9
-	VMOVUPS Z0, (R8)
-	ADDQ    R9, R8
-	VMOVUPS Z1, (R8)
-	ADDQ    R9, R8
-	VMOVUPS Z2, (R8)
-	ADDQ    R9, R8
-	VMOVUPS Z3, (R8)
-	ADDQ    R9, R8
-	VMOVUPS Z4, (R8)
-	ADDQ    R9, R8
-	VMOVUPS Z5, (R8)
-	ADDQ    R9, R8
-	ADDQ    $+64, AX
-	ADDQ    $+64, CX
-	ADDQ    $-16, DX
+	MOVQ    R9, AX
+	MOVQ    cStride+104(FP), R12
+	SHLQ    $0x02, R12
+	VMOVUPS Z0, (AX)
+	ADDQ    R12, AX
+	VMOVUPS Z1, (AX)
+	ADDQ    R12, AX
+	VMOVUPS Z2, (AX)
+	ADDQ    R12, AX
+	VMOVUPS Z3, (AX)
+	ADDQ    R12, AX
+	VMOVUPS Z4, (AX)
+	ADDQ    R12, AX
+	VMOVUPS Z5, (AX)
+	ADDQ    R12, AX
+	ADDQ    $+64, R9
+	ADDQ    $+64, R10
+	ADDQ    $-16, R11
 	JMP     tile6x16
 
 tile6x16_end:
-	JMP below1
+	MOVQ cStride+104(FP), AX
+	SHLQ $0x02, AX
+	ADDQ AX, CX
+	ADDQ SI, DX
+	ADDQ AX, CX
+	ADDQ SI, DX
+	ADDQ AX, CX
+	ADDQ SI, DX
+	ADDQ AX, CX
+	ADDQ SI, DX
+	ADDQ AX, CX
+	ADDQ SI, DX
+	ADDQ AX, CX
+	ADDQ SI, DX
+	SUBQ $+1, BX
+	JG   strip6
+	JMP  below1
 
 below6:
-	MOVQ rows+72(FP), R8
-	CMPQ R8, $+5
+	MOVQ rows+80(FP), AX
+	CMPQ AX, $+5
 	JL   below5
 
+strip5:
+	MOVQ CX, R9
+	MOVQ b_base+48(FP), R10
+	MOVQ cols+88(FP), R11
+
 tile5x64:
-	CMPQ       DX, $+64
-	JL         tile5x64_end
-	MOVQ       AX, R8
-	MOVQ       cStride+96(FP), R9
-	SHLQ       $0x02, R9
-	VXORPS     Z0, Z0, Z0
-	PREFETCHT0 (R8)
-	VXORPS     Z1, Z1, Z1
-	PREFETCHT0 64(R8)
-	VXORPS     Z2, Z2, Z2
-	PREFETCHT0 128(R8)
-	VXORPS     Z3, Z3, Z3
-	PREFETCHT0 192(R8)
-	ADDQ       R9, R8
-	VXORPS     Z4, Z4, Z4
-	PREFETCHT0 (R8)
-	VXORPS     Z5, Z5, Z5
-	PREFETCHT0 64(R8)
-	VXORPS     Z6, Z6, Z6
-	PREFETCHT0 128(R8)
-	VXORPS     Z7, Z7, Z7
-	PREFETCHT0 192(R8)
-	ADDQ       R9, R8
-	VXORPS     Z8, Z8, Z8
-	PREFETCHT0 (R8)
-	VXORPS     Z9, Z9, Z9
-	PREFETCHT0 64(R8)
-	VXORPS     Z10, Z10, Z10
-	PREFETCHT0 128(R8)
-	VXORPS     Z11, Z11, Z11
-	PREFETCHT0 192(R8)
-	ADDQ       R9, R8
-	VXORPS     Z12, Z12, Z12
-	PREFETCHT0 (R8)
-	VXORPS     Z13, Z13, Z13
-	PREFETCHT0 64(R8)
-	VXORPS     Z14, Z14, Z14
-	PREFETCHT0 128(R8)
-	VXORPS     Z15, Z15, Z15
-	PREFETCHT0 192(R8)
-	ADDQ       R9, R8
-	VXORPS     Z16, Z16, Z16
-	PREFETCHT0 (R8)
-	VXORPS     Z17, Z17, Z17
-	PREFETCHT0 64(R8)
-	VXORPS     Z18, Z18, Z18
-	PREFETCHT0 128(R8)
-	VXORPS     Z19, Z19, Z19
-	PREFETCHT0 192(R8)
-	ADDQ       R9, R8
-	MOVQ       a_base+24(FP), R8
-	MOVQ       R8, R9
-	ADDQ       BX, R9
-	ADDQ       BX, R9
-	ADDQ       BX, R9
-	MOVQ       CX, R10
-	MOVQ       depth+88(FP), R11
-	PCALIGN    $0x40
+	CMPQ    R11, $+64
+	JL      tile5x64_end
+	MOVQ    R9, R12
+	MOVQ    cStride+104(FP), R13
+	SHLQ    $0x02, R13
+	VXORPS  Z0, Z0, Z0
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z1, Z1, Z1
+	LEAQ    64(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z2, Z2, Z2
+	LEAQ    128(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z3, Z3, Z3
+	LEAQ    192(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	VXORPS  Z4, Z4, Z4
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z5, Z5, Z5
+	LEAQ    64(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z6, Z6, Z6
+	LEAQ    128(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z7, Z7, Z7
+	LEAQ    192(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	VXORPS  Z8, Z8, Z8
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z9, Z9, Z9
+	LEAQ    64(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z10, Z10, Z10
+	LEAQ    128(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z11, Z11, Z11
+	LEAQ    192(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	VXORPS  Z12, Z12, Z12
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z13, Z13, Z13
+	LEAQ    64(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z14, Z14, Z14
+	LEAQ    128(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z15, Z15, Z15
+	LEAQ    192(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	VXORPS  Z16, Z16, Z16
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z17, Z17, Z17
+	LEAQ    64(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z18, Z18, Z18
+	LEAQ    128(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z19, Z19, Z19
+	LEAQ    192(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	MOVQ    DX, AX
+	MOVQ    AX, R12
+	ADDQ    SI, R12
+	ADDQ    SI, R12
+	ADDQ    SI, R12
+	MOVQ    R10, R13
+	MOVQ    depth+96(FP), R14
+	PCALIGN $0x40
 
 tile5x64_depth:
-	VMOVUPS      (R10), Z20
-	VMOVUPS      64(R10), Z21
-	VMOVUPS      128(R10), Z22
-	VMOVUPS      192(R10), Z23
-	VBROADCASTSS (R8), Z24
+	VMOVUPS      (R13), Z20
+	VMOVUPS      64(R13), Z21
+	VMOVUPS      128(R13), Z22
+	VMOVUPS      192(R13), Z23
+	VBROADCASTSS (AX), Z24
 	VFMADD231PS  Z20, Z24, Z0
 	VFMADD231PS  Z21, Z24, Z1
 	VFMADD231PS  Z22, Z24, Z2
 	VFMADD231PS  Z23, Z24, Z3
-	VBROADCASTSS (R8)(BX*1), Z24
+	VBROADCASTSS (AX)(SI*1), Z24
 	VFMADD231PS  Z20, Z24, Z4
 	VFMADD231PS  Z21, Z24, Z5
 	VFMADD231PS  Z22, Z24, Z6
 	VFMADD231PS  Z23, Z24, Z7
-	VBROADCASTSS (R8)(BX*2), Z24
+	VBROADCASTSS (AX)(SI*2), Z24
 	VFMADD231PS  Z20, Z24, Z8
 	VFMADD231PS  Z21, Z24, Z9
 	VFMADD231PS  Z22, Z24, Z10
 	VFMADD231PS  Z23, Z24, Z11
-	VBROADCASTSS (R9), Z24
+	VBROADCASTSS (R12), Z24
 	VFMADD231PS  Z20, Z24, Z12
 	VFMADD231PS  Z21, Z24, Z13
 	VFMADD231PS  Z22, Z24, Z14
 	VFMADD231PS  Z23, Z24, Z15
-	VBROADCASTSS (R9)(BX*1), Z24
+	VBROADCASTSS (R12)(SI*1), Z24
 	VFMADD231PS  Z20, Z24, Z16
 	VFMADD231PS  Z21, Z24, Z17
 	VFMADD231PS  Z22, Z24, Z18
 	VFMADD231PS  Z23, Z24, Z19
-	ADDQ         SI, R8
-	ADDQ         SI, R9
-	PREFETCHT0   (R10)(DI*8)
-	ADDQ         DI, R10
-	SUBQ         $+1, R11
+	ADDQ         DI, AX
+	ADDQ         DI, R12
+	PREFETCHT0   (R13)(R8*8)
+	ADDQ         R8, R13
+	SUBQ         $+1, R14
 	JG           tile5x64_depth
-	MOVQ         keep+128(FP), R8
-	CMPQ         R8, $+1
+	MOVQ         keep+136(FP), AX
+	CMPQ         AX, $+1
 	JL           tile5x64_store
-	MOVQ         AX, R8
-	MOVQ         cStride+96(FP), R9
-	SHLQ         $0x02, R9
-	VMOVUPS      (R8), Z24
+	MOVQ         R9, AX
+	MOVQ         cStride+104(FP), R12
+	SHLQ         $0x02, R12
+	VMOVUPS      (AX), Z24
 	VADDPS       Z24, Z0, Z0
-	VMOVUPS      64(R8), Z24
+	VMOVUPS      64(AX), Z24
 	VADDPS       Z24, Z1, Z1
-	VMOVUPS      128(R8), Z24
+	VMOVUPS      128(AX), Z24
 	VADDPS       Z24, Z2, Z2
-	VMOVUPS      192(R8), Z24
+	VMOVUPS      192(AX), Z24
 	VADDPS       Z24, Z3, Z3
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Z24
+	ADDQ         R12, AX
+	VMOVUPS      (AX), Z24
 	VADDPS       Z24, Z4, Z4
-	VMOVUPS      64(R8), Z24
+	VMOVUPS      64(AX), Z24
 	VADDPS       Z24, Z5, Z5
-	VMOVUPS      128(R8), Z24
+	VMOVUPS      128(AX), Z24
 	VADDPS       Z24, Z6, Z6
-	VMOVUPS      192(R8), Z24
+	VMOVUPS      192(AX), Z24
 	VADDPS       Z24, Z7, Z7
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Z24
+	ADDQ         R12, AX
+	VMOVUPS      (AX), Z24
 	VADDPS       Z24, Z8, Z8
-	VMOVUPS      64(R8), Z24
+	VMOVUPS      64(AX), Z24
 	VADDPS       Z24, Z9, Z9
-	VMOVUPS      128(R8), Z24
+	VMOVUPS      128(AX), Z24
 	VADDPS       Z24, Z10, Z10
-	VMOVUPS      192(R8), Z24
+	VMOVUPS      192(AX), Z24
 	VADDPS       Z24, Z11, Z11
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Z24
+	ADDQ         R12, AX
+	VMOVUPS      (AX), Z24
 	VADDPS       Z24, Z12, Z12
-	VMOVUPS      64(R8), Z24
+	VMOVUPS      64(AX), Z24
 	VADDPS       Z24, Z13, Z13
-	VMOVUPS      128(R8), Z24
+	VMOVUPS      128(AX), Z24
 	VADDPS       Z24, Z14, Z14
-	VMOVUPS      192(R8), Z24
+	VMOVUPS      192(AX), Z24
 	VADDPS       Z24, Z15, Z15
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Z24
+	ADDQ         R12, AX
+	VMOVUPS      (AX), Z24
 	VADDPS       Z24, Z16, Z16
-	VMOVUPS      64(R8), Z24
+	VMOVUPS      64(AX), Z24
 	VADDPS       Z24, Z17, Z17
-	VMOVUPS      128(R8), Z24
+	VMOVUPS      128(AX), Z24
 	VADDPS       Z24, Z18, Z18
-	VMOVUPS      192(R8), Z24
+	VMOVUPS      192(AX), Z24
 	VADDPS       Z24, Z19, Z19
-	ADDQ         R9, R8
+	ADDQ         R12, AX
 
 tile5x64_store:
-	MOVQ    AX, R8
-	MOVQ    cStride+96(FP), R9
-	SHLQ    $0x02, R9
-	VMOVUPS Z0, (R8)
-	VMOVUPS Z1, 64(R8)
-	VMOVUPS Z2, 128(R8)
-	VMOVUPS Z3, 192(R8)
-	ADDQ    R9, R8
-	VMOVUPS Z4, (R8)
-	VMOVUPS Z5, 64(R8)
-	VMOVUPS Z6, 128(R8)
-	VMOVUPS Z7, 192(R8)
-	ADDQ    R9, R8
-	VMOVUPS Z8, (R8)
-	VMOVUPS Z9, 64(R8)
-	VMOVUPS Z10, 128(R8)
-	VMOVUPS Z11, 192(R8)
-	ADDQ    R9, R8
-	VMOVUPS Z12, (R8)
-	VMOVUPS Z13, 64(R8)
-	VMOVUPS Z14, 128(R8)
-	VMOVUPS Z15, 192(R8)
-	ADDQ    R9, R8
-	VMOVUPS Z16, (R8)
-	VMOVUPS Z17, 64(R8)
-	VMOVUPS Z18, 128(R8)
-	VMOVUPS Z19, 192(R8)
-	ADDQ    R9, R8
-	ADDQ    $+256, AX
-	ADDQ    $+256, CX
-	ADDQ    $-64, DX
+	MOVQ    R9, AX
+	MOVQ    cStride+104(FP), R12
+	SHLQ    $0x02, R12
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	ADDQ    R12, AX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, 64(AX)
+	VMOVUPS Z6, 128(AX)
+	VMOVUPS Z7, 192(AX)
+	ADDQ    R12, AX
+	VMOVUPS Z8, (AX)
+	VMOVUPS Z9, 64(AX)
+	VMOVUPS Z10, 128(AX)
+	VMOVUPS Z11, 192(AX)
+	ADDQ    R12, AX
+	VMOVUPS Z12, (AX)
+	VMOVUPS Z13, 64(AX)
+	VMOVUPS Z14, 128(AX)
+	VMOVUPS Z15, 192(AX)
+	ADDQ    R12, AX
+	VMOVUPS Z16, (AX)
+	VMOVUPS Z17, 64(AX)
+	VMOVUPS Z18, 128(AX)
+	VMOVUPS Z19, 192(AX)
+	ADDQ    R12, AX
+	ADDQ    $+256, R9
+	ADDQ    $+256, R10
+	ADDQ    $-64, R11
 	JMP     tile5x64
 
 tile5x64_end:
 tile5x32:
-	CMPQ       DX, $+32
-	JL         tile5x32_end
-	MOVQ       AX, R8
-	MOVQ       cStride+96(FP), R9
-	SHLQ       $0x02, R9
-	VXORPS     Z0, Z0, Z0
-	PREFETCHT0 (R8)
-	VXORPS     Z1, Z1, Z1
-	PREFETCHT0 64(R8)
-	ADDQ       R9, R8
-	VXORPS     Z2, Z2, Z2
-	PREFETCHT0 (R8)
-	VXORPS     Z3, Z3, Z3
-	PREFETCHT0 64(R8)
-	ADDQ       R9, R8
-	VXORPS     Z4, Z4, Z4
-	PREFETCHT0 (R8)
-	VXORPS     Z5, Z5, Z5
-	PREFETCHT0 64(R8)
-	ADDQ       R9, R8
-	VXORPS     Z6, Z6, Z6
-	PREFETCHT0 (R8)
-	VXORPS     Z7, Z7, Z7
-	PREFETCHT0 64(R8)
-	ADDQ       R9, R8
-	VXORPS     Z8, Z8, Z8
-	PREFETCHT0 (R8)
-	VXORPS     Z9, Z9, Z9
-	PREFETCHT0 64(R8)
-	ADDQ       R9, R8
-	MOVQ       a_base+24(FP), R8
-	MOVQ       R8, R9
-	ADDQ       BX, R9
-	ADDQ       BX, R9
-	ADDQ       BX, R9
-	MOVQ       CX, R10
-	MOVQ       depth+88(FP), R11
-	PCALIGN    $0x40
+	CMPQ    R11, $+32
+	JL      tile5x32_end
+	MOVQ    R9, R12
+	MOVQ    cStride+104(FP), R13
+	SHLQ    $0x02, R13
+	VXORPS  Z0, Z0, Z0
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z1, Z1, Z1
+	LEAQ    64(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	VXORPS  Z2, Z2, Z2
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z3, Z3, Z3
+	LEAQ    64(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	VXORPS  Z4, Z4, Z4
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z5, Z5, Z5
+	LEAQ    64(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	VXORPS  Z6, Z6, Z6
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z7, Z7, Z7
+	LEAQ    64(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	VXORPS  Z8, Z8, Z8
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z9, Z9, Z9
+	LEAQ    64(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	MOVQ    DX, AX
+	MOVQ    AX, R12
+	ADDQ    SI, R12
+	ADDQ    SI, R12
+	ADDQ    SI, R12
+	MOVQ    R10, R13
+	MOVQ    depth+96(FP), R14
+	PCALIGN $0x40
 
 tile5x32_depth:
-	VMOVUPS      (R10), Z10
-	VMOVUPS      64(R10), Z11
-	VBROADCASTSS (R8), Z12
+	VMOVUPS      (R13), Z10
+	VMOVUPS      64(R13), Z11
+	VBROADCASTSS (AX), Z12
 	VFMADD231PS  Z10, Z12, Z0
 	VFMADD231PS  Z11, Z12, Z1
-	VBROADCASTSS (R8)(BX*1), Z12
+	VBROADCASTSS (AX)(SI*1), Z12
 	VFMADD231PS  Z10, Z12, Z2
 	VFMADD231PS  Z11, Z12, Z3
-	VBROADCASTSS (R8)(BX*2), Z12
+	VBROADCASTSS (AX)(SI*2), Z12
 	VFMADD231PS  Z10, Z12, Z4
 	VFMADD231PS  Z11, Z12, Z5
-	VBROADCASTSS (R9), Z12
+	VBROADCASTSS (R12), Z12
 	VFMADD231PS  Z10, Z12, Z6
 	VFMADD231PS  Z11, Z12, Z7
-	VBROADCASTSS (R9)(BX*1), Z12
+	VBROADCASTSS (R12)(SI*1), Z12
 	VFMADD231PS  Z10, Z12, Z8
 	VFMADD231PS  Z11, Z12, Z9
-	ADDQ         SI, R8
-	ADDQ         SI, R9
-	PREFETCHT0   (R10)(DI*8)
-	ADDQ         DI, R10
-	SUBQ         $+1, R11
+	ADDQ         DI, AX
+	ADDQ         DI, R12
+	PREFETCHT0   (R13)(R8*8)
+	ADDQ         R8, R13
+	SUBQ         $+1, R14
 	JG           tile5x32_depth
-	MOVQ         keep+128(FP), R8
-	CMPQ         R8, $+1
+	MOVQ         keep+136(FP), AX
+	CMPQ         AX, $+1
 	JL           tile5x32_store
-	MOVQ         AX, R8
-	MOVQ         cStride+96(FP), R9
-	SHLQ         $0x02, R9
-	VMOVUPS      (R8), Z12
+	MOVQ         R9, AX
+	MOVQ         cStride+104(FP), R12
+	SHLQ         $0x02, R12
+	VMOVUPS      (AX), Z12
 	VADDPS       Z12, Z0, Z0
-	VMOVUPS      64(R8), Z12
+	VMOVUPS      64(AX), Z12
 	VADDPS       Z12, Z1, Z1
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Z12
+	ADDQ         R12, AX
+	VMOVUPS      (AX), Z12
 	VADDPS       Z12, Z2, Z2
-	VMOVUPS      64(R8), Z12
+	VMOVUPS      64(AX), Z12
 	VADDPS       Z12, Z3, Z3
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Z12
+	ADDQ         R12, AX
+	VMOVUPS      (AX), Z12
 	VADDPS       Z12, Z4, Z4
-	VMOVUPS      64(R8), Z12
+	VMOVUPS      64(AX), Z12
 	VADDPS       Z12, Z5, Z5
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Z12
+	ADDQ         R12, AX
+	VMOVUPS      (AX), Z12
 	VADDPS       Z12, Z6, Z6
-	VMOVUPS      64(R8), Z12
+	VMOVUPS      64(AX), Z12
 	VADDPS       Z12, Z7, Z7
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Z12
+	ADDQ         R12, AX
+	VMOVUPS      (AX), Z12
 	VADDPS       Z12, Z8, Z8
-	VMOVUPS      64(R8), Z12
+	VMOVUPS      64(AX), Z12
 	VADDPS       Z12, Z9, Z9
-	ADDQ         R9, R8
+	ADDQ         R12, AX
 
 tile5x32_store:
-	MOVQ    AX, R8
-	MOVQ    cStride+96(FP), R9
-	SHLQ    $0x02, R9
-	VMOVUPS Z0, (R8)
-	VMOVUPS Z1, 64(R8)
-	ADDQ    R9, R8
-	VMOVUPS Z2, (R8)
-	VMOVUPS Z3, 64(R8)
-	ADDQ    R9, R8
-	VMOVUPS Z4, (R8)
-	VMOVUPS Z5, 64(R8)
-	ADDQ    R9, R8
-	VMOVUPS Z6, (R8)
-	VMOVUPS Z7, 64(R8)
-	ADDQ    R9, R8
-	VMOVUPS Z8, (R8)
-	VMOVUPS Z9, 64(R8)
-	ADDQ    R9, R8
-	ADDQ    $+128, AX
-	ADDQ    $+128, CX
-	ADDQ    $-32, DX
+	MOVQ    R9, AX
+	MOVQ    cStride+104(FP), R12
+	SHLQ    $0x02, R12
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	ADDQ    R12, AX
+	VMOVUPS Z2, (AX)
+	VMOVUPS Z3, 64(AX)
+	ADDQ    R12, AX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, 64(AX)
+	ADDQ    R12, AX
+	VMOVUPS Z6, (AX)
+	VMOVUPS Z7, 64(AX)
+	ADDQ    R12, AX
+	VMOVUPS Z8, (AX)
+	VMOVUPS Z9, 64(AX)
+	ADDQ    R12, AX
+	ADDQ    $+128, R9
+	ADDQ    $+128, R10
+	ADDQ    $-32, R11
 	JMP     tile5x32
 
 tile5x32_end:
 tile5x16:
-	CMPQ       DX, $+16
-	JL         tile5x16_end
-	MOVQ       AX, R8
-	MOVQ       cStride+96(FP), R9
-	SHLQ       $0x02, R9
-	VXORPS     Z0, Z0, Z0
-	PREFETCHT0 (R8)
-	ADDQ       R9, R8
-	VXORPS     Z1, Z1, Z1
-	PREFETCHT0 (R8)
-	ADDQ       R9, R8
-	VXORPS     Z2, Z2, Z2
-	PREFETCHT0 (R8)
-	ADDQ       R9, R8
-	VXORPS     Z3, Z3, Z3
-	PREFETCHT0 (R8)
-	ADDQ       R9, R8
-	VXORPS     Z4, Z4, Z4
-	PREFETCHT0 (R8)
-	ADDQ       R9, R8
-	MOVQ       a_base+24(FP), R8
-	MOVQ       R8, R9
-	ADDQ       BX, R9
-	ADDQ       BX, R9
-	ADDQ       BX, R9
-	MOVQ       CX, R10
-	MOVQ       depth+88(FP), R11
-	PCALIGN    $0x40
+	CMPQ    R11, $+16
+	JL      tile5x16_end
+	MOVQ    R9, R12
+	MOVQ    cStride+104(FP), R13
+	SHLQ    $0x02, R13
+	VXORPS  Z0, Z0, Z0
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	VXORPS  Z1, Z1, Z1
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	VXORPS  Z2, Z2, Z2
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	VXORPS  Z3, Z3, Z3
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	VXORPS  Z4, Z4, Z4
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	MOVQ    DX, AX
+	MOVQ    AX, R12
+	ADDQ    SI, R12
+	ADDQ    SI, R12
+	ADDQ    SI, R12
+	MOVQ    R10, R13
+	MOVQ    depth+96(FP), R14
+	PCALIGN $0x40
 
 tile5x16_depth:
-	VMOVUPS      (R10), Z5
-	VBROADCASTSS (R8), Z6
+	VMOVUPS      (R13), Z5
+	VBROADCASTSS (AX), Z6
 	VFMADD231PS  Z5, Z6, Z0
-	VBROADCASTSS (R8)(BX*1), Z6
+	VBROADCASTSS (AX)(SI*1), Z6
 	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS (R8)(BX*2), Z6
+	VBROADCASTSS (AX)(SI*2), Z6
 	VFMADD231PS  Z5, Z6, Z2
-	VBROADCASTSS (R9), Z6
+	VBROADCASTSS (R12), Z6
 	VFMADD231PS  Z5, Z6, Z3
-	VBROADCASTSS (R9)(BX*1), Z6
+	VBROADCASTSS (R12)(SI*1), Z6
 	VFMADD231PS  Z5, Z6, Z4
-	ADDQ         SI, R8
-	ADDQ         SI, R9
-	PREFETCHT0   (R10)(DI*8)
-	ADDQ         DI, R10
-	SUBQ         $+1, R11
+	ADDQ         DI, AX
+	ADDQ         DI, R12
+	PREFETCHT0   (R13)(R8*8)
+	ADDQ         R8, R13
+	SUBQ         $+1, R14
 	JG           tile5x16_depth
-	MOVQ         keep+128(FP), R8
-	CMPQ         R8, $+1
+	MOVQ         keep+136(FP), AX
+	CMPQ         AX, $+1
 	JL           tile5x16_store
-	MOVQ         AX, R8
-	MOVQ         cStride+96(FP), R9
-	SHLQ         $0x02, R9
-	VMOVUPS      (R8), Z6
+	MOVQ         R9, AX
+	MOVQ         cStride+104(FP), R12
+	SHLQ         $0x02, R12
+	VMOVUPS      (AX), Z6
 	VADDPS       Z6, Z0, Z0
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Z6
+	ADDQ         R12, AX
+	VMOVUPS      (AX), Z6
 	VADDPS       Z6, Z1, Z1
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Z6
+	ADDQ         R12, AX
+	VMOVUPS      (AX), Z6
 	VADDPS       Z6, Z2, Z2
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Z6
+	ADDQ         R12, AX
+	VMOVUPS      (AX), Z6
 	VADDPS       Z6, Z3, Z3
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Z6
+	ADDQ         R12, AX
+	VMOVUPS      (AX), Z6
 	VADDPS       Z6, Z4, Z4
-	ADDQ         R9, R8
+	ADDQ         R12, AX
 
 tile5x16_store:
-	MOVQ    AX, R8
-	MOVQ    cStride+96(FP), R9
-	SHLQ    $0x02, R9
-	VMOVUPS Z0, (R8)
-	ADDQ    R9, R8
-	VMOVUPS Z1, (R8)
-	ADDQ    R9, R8
-	VMOVUPS Z2, (R8)
-	ADDQ    R9, R8
-	VMOVUPS Z3, (R8)
-	ADDQ    R9, R8
-	VMOVUPS Z4, (R8)
-	ADDQ    R9, R8
-	ADDQ    $+64, AX
-	ADDQ    $+64, CX
-	ADDQ    $-16, DX
+	MOVQ    R9, AX
+	MOVQ    cStride+104(FP), R12
+	SHLQ    $0x02, R12
+	VMOVUPS Z0, (AX)
+	ADDQ    R12, AX
+	VMOVUPS Z1, (AX)
+	ADDQ    R12, AX
+	VMOVUPS Z2, (AX)
+	ADDQ    R12, AX
+	VMOVUPS Z3, (AX)
+	ADDQ    R12, AX
+	VMOVUPS Z4, (AX)
+	ADDQ    R12, AX
+	ADDQ    $+64, R9
+	ADDQ    $+64, R10
+	ADDQ    $-16, R11
 	JMP     tile5x16
 
 tile5x16_end:
-	JMP below1
+	MOVQ cStride+104(FP), AX
+	SHLQ $0x02, AX
+	ADDQ AX, CX
+	ADDQ SI, DX
+	ADDQ AX, CX
+	ADDQ SI, DX
+	ADDQ AX, CX
+	ADDQ SI, DX
+	ADDQ AX, CX
+	ADDQ SI, DX
+	ADDQ AX, CX
+	ADDQ SI, DX
+	SUBQ $+1, BX
+	JG   strip5
+	JMP  below1
 
 below5:
-	MOVQ rows+72(FP), R8
-	CMPQ R8, $+4
+	MOVQ rows+80(FP), AX
+	CMPQ AX, $+4
 	JL   below4
 
+strip4:
+	MOVQ CX, R9
+	MOVQ b_base+48(FP), R10
+	MOVQ cols+88(FP), R11
+
 tile4x64:
-	CMPQ       DX, $+64
-	JL         tile4x64_end
-	MOVQ       AX, R8
-	MOVQ       cStride+96(FP), R9
-	SHLQ       $0x02, R9
-	VXORPS     Z0, Z0, Z0
-	PREFETCHT0 (R8)
-	VXORPS     Z1, Z1, Z1
-	PREFETCHT0 64(R8)
-	VXORPS     Z2, Z2, Z2
-	PREFETCHT0 128(R8)
-	VXORPS     Z3, Z3, Z3
-	PREFETCHT0 192(R8)
-	ADDQ       R9, R8
-	VXORPS     Z4, Z4, Z4
-	PREFETCHT0 (R8)
-	VXORPS     Z5, Z5, Z5
-	PREFETCHT0 64(R8)
-	VXORPS     Z6, Z6, Z6
-	PREFETCHT0 128(R8)
-	VXORPS     Z7, Z7, Z7
-	PREFETCHT0 192(R8)
-	ADDQ       R9, R8
-	VXORPS     Z8, Z8, Z8
-	PREFETCHT0 (R8)
-	VXORPS     Z9, Z9, Z9
-	PREFETCHT0 64(R8)
-	VXORPS     Z10, Z10, Z10
-	PREFETCHT0 128(R8)
-	VXORPS     Z11, Z11, Z11
-	PREFETCHT0 192(R8)
-	ADDQ       R9, R8
-	VXORPS     Z12, Z12, Z12
-	PREFETCHT0 (R8)
-	VXORPS     Z13, Z13, Z13
-	PREFETCHT0 64(R8)
-	VXORPS     Z14, Z14, Z14
-	PREFETCHT0 128(R8)
-	VXORPS     Z15, Z15, Z15
-	PREFETCHT0 192(R8)
-	ADDQ       R9, R8
-	MOVQ       a_base+24(FP), R8
-	MOVQ       R8, R9
-	ADDQ       BX, R9
-	ADDQ       BX, R9
-	ADDQ       BX, R9
-	MOVQ       CX, R10
-	MOVQ       depth+88(FP), R11
-	PCALIGN    $0x40
+	CMPQ    R11, $+64
+	JL      tile4x64_end
+	MOVQ    R9, R12
+	MOVQ    cStride+104(FP), R13
+	SHLQ    $0x02, R13
+	VXORPS  Z0, Z0, Z0
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z1, Z1, Z1
+	LEAQ    64(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z2, Z2, Z2
+	LEAQ    128(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z3, Z3, Z3
+	LEAQ    192(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	VXORPS  Z4, Z4, Z4
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z5, Z5, Z5
+	LEAQ    64(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z6, Z6, Z6
+	LEAQ    128(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z7, Z7, Z7
+	LEAQ    192(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	VXORPS  Z8, Z8, Z8
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z9, Z9, Z9
+	LEAQ    64(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z10, Z10, Z10
+	LEAQ    128(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z11, Z11, Z11
+	LEAQ    192(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	VXORPS  Z12, Z12, Z12
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z13, Z13, Z13
+	LEAQ    64(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z14, Z14, Z14
+	LEAQ    128(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z15, Z15, Z15
+	LEAQ    192(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	MOVQ    DX, AX
+	MOVQ    AX, R12
+	ADDQ    SI, R12
+	ADDQ    SI, R12
+	ADDQ    SI, R12
+	MOVQ    R10, R13
+	MOVQ    depth+96(FP), R14
+	PCALIGN $0x40
 
 tile4x64_depth:
-	VMOVUPS      (R10), Z16
-	VMOVUPS      64(R10), Z17
-	VMOVUPS      128(R10), Z18
-	VMOVUPS      192(R10), Z19
-	VBROADCASTSS (R8), Z20
+	VMOVUPS      (R13), Z16
+	VMOVUPS      64(R13), Z17
+	VMOVUPS      128(R13), Z18
+	VMOVUPS      192(R13), Z19
+	VBROADCASTSS (AX), Z20
 	VFMADD231PS  Z16, Z20, Z0
 	VFMADD231PS  Z17, Z20, Z1
 	VFMADD231PS  Z18, Z20, Z2
 	VFMADD231PS  Z19, Z20, Z3
-	VBROADCASTSS (R8)(BX*1), Z20
+	VBROADCASTSS (AX)(SI*1), Z20
 	VFMADD231PS  Z16, Z20, Z4
 	VFMADD231PS  Z17, Z20, Z5
 	VFMADD231PS  Z18, Z20, Z6
 	VFMADD231PS  Z19, Z20, Z7
-	VBROADCASTSS (R8)(BX*2), Z20
+	VBROADCASTSS (AX)(SI*2), Z20
 	VFMADD231PS  Z16, Z20, Z8
 	VFMADD231PS  Z17, Z20, Z9
 	VFMADD231PS  Z18, Z20, Z10
 	VFMADD231PS  Z19, Z20, Z11
-	VBROADCASTSS (R9), Z20
+	VBROADCASTSS (R12), Z20
 	VFMADD231PS  Z16, Z20, Z12
 	VFMADD231PS  Z17, Z20, Z13
 	VFMADD231PS  Z18, Z20, Z14
 	VFMADD231PS  Z19, Z20, Z15
-	ADDQ         SI, R8
-	ADDQ         SI, R9
-	PREFETCHT0   (R10)(DI*8)
-	ADDQ         DI, R10
-	SUBQ         $+1, R11
+	ADDQ         DI, AX
+	ADDQ         DI, R12
+	PREFETCHT0   (R13)(R8*8)
+	ADDQ         R8, R13
+	SUBQ         $+1, R14
 	JG           tile4x64_depth
-	MOVQ         keep+128(FP), R8
-	CMPQ         R8, $+1
+	MOVQ         keep+136(FP), AX
+	CMPQ         AX, $+1
 	JL           tile4x64_store
-	MOVQ         AX, R8
-	MOVQ         cStride+96(FP), R9
-	SHLQ         $0x02, R9
-	VMOVUPS      (R8), Z20
+	MOVQ         R9, AX
+	MOVQ         cStride+104(FP), R12
+	SHLQ         $0x02, R12
+	VMOVUPS      (AX), Z20
 	VADDPS       Z20, Z0, Z0
-	VMOVUPS      64(R8), Z20
+	VMOVUPS      64(AX), Z20
 	VADDPS       Z20, Z1, Z1
-	VMOVUPS      128(R8), Z20
+	VMOVUPS      128(AX), Z20
 	VADDPS       Z20, Z2, Z2
-	VMOVUPS      192(R8), Z20
+	VMOVUPS      192(AX), Z20
 	VADDPS       Z20, Z3, Z3
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Z20
+	ADDQ         R12, AX
+	VMOVUPS      (AX), Z20
 	VADDPS       Z20, Z4, Z4
-	VMOVUPS      64(R8), Z20
+	VMOVUPS      64(AX), Z20
 	VADDPS       Z20, Z5, Z5
-	VMOVUPS      128(R8), Z20
+	VMOVUPS      128(AX), Z20
 	VADDPS       Z20, Z6, Z6
-	VMOVUPS      192(R8), Z20
+	VMOVUPS      192(AX), Z20
 	VADDPS       Z20, Z7, Z7
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Z20
+	ADDQ         R12, AX
+	VMOVUPS      (AX), Z20
 	VADDPS       Z20, Z8, Z8
-	VMOVUPS      64(R8), Z20
+	VMOVUPS      64(AX), Z20
 	VADDPS       Z20, Z9, Z9
-	VMOVUPS      128(R8), Z20
+	VMOVUPS      128(AX), Z20
 	VADDPS       Z20, Z10, Z10
-	VMOVUPS      192(R8), Z20
+	VMOVUPS      192(AX), Z20
 	VADDPS       Z20, Z11, Z11
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Z20
+	ADDQ         R12, AX
+	VMOVUPS      (AX), Z20
 	VADDPS       Z20, Z12, Z12
-	VMOVUPS      64(R8), Z20
+	VMOVUPS      64(AX), Z20
 	VADDPS       Z20, Z13, Z13
-	VMOVUPS      128(R8), Z20
+	VMOVUPS      128(AX), Z20
 	VADDPS       Z20, Z14, Z14
-	VMOVUPS      192(R8), Z20
+	VMOVUPS      192(AX), Z20
 	VADDPS       Z20, Z15, Z15
-	ADDQ         R9, R8
+	ADDQ         R12, AX
 
 tile4x64_store:
-	MOVQ    AX, R8
-	MOVQ    cStride+96(FP), R9
-	SHLQ    $0x02, R9
-	VMOVUPS Z0, (R8)
-	VMOVUPS Z1, 64(R8)
-	VMOVUPS Z2, 128(R8)
-	VMOVUPS Z3, 192(R8)
-	ADDQ    R9, R8
-	VMOVUPS Z4, (R8)
-	VMOVUPS Z5, 64(R8)
-	VMOVUPS Z6, 128(R8)
-	VMOVUPS Z7, 192(R8)
-	ADDQ    R9, R8
-	VMOVUPS Z8, (R8)
-	VMOVUPS Z9, 64(R8)
-	VMOVUPS Z10, 128(R8)
-	VMOVUPS Z11, 192(R8)
-	ADDQ    R9, R8
-	VMOVUPS Z12, (R8)
-	VMOVUPS Z13, 64(R8)
-	VMOVUPS Z14, 128(R8)
-	VMOVUPS Z15, 192(R8)
-	ADDQ    R9, R8
-	ADDQ    $+256, AX
-	ADDQ    $+256, CX
-	ADDQ    $-64, DX
+	MOVQ    R9, AX
+	MOVQ    cStride+104(FP), R12
+	SHLQ    $0x02, R12
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	ADDQ    R12, AX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, 64(AX)
+	VMOVUPS Z6, 128(AX)
+	VMOVUPS Z7, 192(AX)
+	ADDQ    R12, AX
+	VMOVUPS Z8, (AX)
+	VMOVUPS Z9, 64(AX)
+	VMOVUPS Z10, 128(AX)
+	VMOVUPS Z11, 192(AX)
+	ADDQ    R12, AX
+	VMOVUPS Z12, (AX)
+	VMOVUPS Z13, 64(AX)
+	VMOVUPS Z14, 128(AX)
+	VMOVUPS Z15, 192(AX)
+	ADDQ    R12, AX
+	ADDQ    $+256, R9
+	ADDQ    $+256, R10
+	ADDQ    $-64, R11
 	JMP     tile4x64
 
 tile4x64_end:
 tile4x32:
-	CMPQ       DX, $+32
-	JL         tile4x32_end
-	MOVQ       AX, R8
-	MOVQ       cStride+96(FP), R9
-	SHLQ       $0x02, R9
-	VXORPS     Z0, Z0, Z0
-	PREFETCHT0 (R8)
-	VXORPS     Z1, Z1, Z1
-	PREFETCHT0 64(R8)
-	ADDQ       R9, R8
-	VXORPS     Z2, Z2, Z2
-	PREFETCHT0 (R8)
-	VXORPS     Z3, Z3, Z3
-	PREFETCHT0 64(R8)
-	ADDQ       R9, R8
-	VXORPS     Z4, Z4, Z4
-	PREFETCHT0 (R8)
-	VXORPS     Z5, Z5, Z5
-	PREFETCHT0 64(R8)
-	ADDQ       R9, R8
-	VXORPS     Z6, Z6, Z6
-	PREFETCHT0 (R8)
-	VXORPS     Z7, Z7, Z7
-	PREFETCHT0 64(R8)
-	ADDQ       R9, R8
-	MOVQ       a_base+24(FP), R8
-	MOVQ       R8, R9
-	ADDQ       BX, R9
-	ADDQ       BX, R9
-	ADDQ       BX, R9
-	MOVQ       CX, R10
-	MOVQ       depth+88(FP), R11
-	PCALIGN    $0x40
+	CMPQ    R11, $+32
+	JL      tile4x32_end
+	MOVQ    R9, R12
+	MOVQ    cStride+104(FP), R13
+	SHLQ    $0x02, R13
+	VXORPS  Z0, Z0, Z0
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z1, Z1, Z1
+	LEAQ    64(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	VXORPS  Z2, Z2, Z2
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z3, Z3, Z3
+	LEAQ    64(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	VXORPS  Z4, Z4, Z4
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z5, Z5, Z5
+	LEAQ    64(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	VXORPS  Z6, Z6, Z6
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z7, Z7, Z7
+	LEAQ    64(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	MOVQ    DX, AX
+	MOVQ    AX, R12
+	ADDQ    SI, R12
+	ADDQ    SI, R12
+	ADDQ    SI, R12
+	MOVQ    R10, R13
+	MOVQ    depth+96(FP), R14
+	PCALIGN $0x40
 
 tile4x32_depth:
-	VMOVUPS      (R10), Z8
-	VMOVUPS      64(R10), Z9
-	VBROADCASTSS (R8), Z10
+	VMOVUPS      (R13), Z8
+	VMOVUPS      64(R13), Z9
+	VBROADCASTSS (AX), Z10
 	VFMADD231PS  Z8, Z10, Z0
 	VFMADD231PS  Z9, Z10, Z1
-	VBROADCASTSS (R8)(BX*1), Z10
+	VBROADCASTSS (AX)(SI*1), Z10
 	VFMADD231PS  Z8, Z10, Z2
 	VFMADD231PS  Z9, Z10, Z3
-	VBROADCASTSS (R8)(BX*2), Z10
+	VBROADCASTSS (AX)(SI*2), Z10
 	VFMADD231PS  Z8, Z10, Z4
 	VFMADD231PS  Z9, Z10, Z5
-	VBROADCASTSS (R9), Z10
+	VBROADCASTSS (R12), Z10
 	VFMADD231PS  Z8, Z10, Z6
 	VFMADD231PS  Z9, Z10, Z7
-	ADDQ         SI, R8
-	ADDQ         SI, R9
-	PREFETCHT0   (R10)(DI*8)
-	ADDQ         DI, R10
-	SUBQ         $+1, R11
+	ADDQ         DI, AX
+	ADDQ         DI, R12
+	PREFETCHT0   (R13)(R8*8)
+	ADDQ         R8, R13
+	SUBQ         $+1, R14
 	JG           tile4x32_depth
-	MOVQ         keep+128(FP), R8
-	CMPQ         R8, $+1
+	MOVQ         keep+136(FP), AX
+	CMPQ         AX, $+1
 	JL           tile4x32_store
-	MOVQ         AX, R8
-	MOVQ         cStride+96(FP), R9
-	SHLQ         $0x02, R9
-	VMOVUPS      (R8), Z10
+	MOVQ         R9, AX
+	MOVQ         cStride+104(FP), R12
+	SHLQ         $0x02, R12
+	VMOVUPS      (AX), Z10
 	VADDPS       Z10, Z0, Z0
-	VMOVUPS      64(R8), Z10
+	VMOVUPS      64(AX), Z10
 	VADDPS       Z10, Z1, Z1
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Z10
+	ADDQ         R12, AX
+	VMOVUPS      (AX), Z10
 	VADDPS       Z10, Z2, Z2
-	VMOVUPS      64(R8), Z10
+	VMOVUPS      64(AX), Z10
 	VADDPS       Z10, Z3, Z3
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Z10
+	ADDQ         R12, AX
+	VMOVUPS      (AX), Z10
 	VADDPS       Z10, Z4, Z4
-	VMOVUPS      64(R8), Z10
+	VMOVUPS      64(AX), Z10
 	VADDPS       Z10, Z5, Z5
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Z10
+	ADDQ         R12, AX
+	VMOVUPS      (AX), Z10
 	VADDPS       Z10, Z6, Z6
-	VMOVUPS      64(R8), Z10
+	VMOVUPS      64(AX), Z10
 	VADDPS       Z10, Z7, Z7
-	ADDQ         R9, R8
+	ADDQ         R12, AX
 
 tile4x32_store:
-	MOVQ    AX, R8
-	MOVQ    cStride+96(FP), R9
-	SHLQ    $0x02, R9
-	VMOVUPS Z0, (R8)
-	VMOVUPS Z1, 64(R8)
-	ADDQ    R9, R8
-	VMOVUPS Z2, (R8)
-	VMOVUPS Z3, 64(R8)
-	ADDQ    R9, R8
-	VMOVUPS Z4, (R8)
-	VMOVUPS Z5, 64(R8)
-	ADDQ    R9, R8
-	VMOVUPS Z6, (R8)
-	VMOVUPS Z7, 64(R8)
-	ADDQ    R9, R8
-	ADDQ    $+128, AX
-	ADDQ    $+128, CX
-	ADDQ    $-32, DX
+	MOVQ    R9, AX
+	MOVQ    cStride+104(FP), R12
+	SHLQ    $0x02, R12
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	ADDQ    R12, AX
+	VMOVUPS Z2, (AX)
+	VMOVUPS Z3, 64(AX)
+	ADDQ    R12, AX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, 64(AX)
+	ADDQ    R12, AX
+	VMOVUPS Z6, (AX)
+	VMOVUPS Z7, 64(AX)
+	ADDQ    R12, AX
+	ADDQ    $+128, R9
+	ADDQ    $+128, R10
+	ADDQ    $-32, R11
 	JMP     tile4x32
 
 tile4x32_end:
 tile4x16:
-	CMPQ       DX, $+16
-	JL         tile4x16_end
-	MOVQ       AX, R8
-	MOVQ       cStride+96(FP), R9
-	SHLQ       $0x02, R9
-	VXORPS     Z0, Z0, Z0
-	PREFETCHT0 (R8)
-	ADDQ       R9, R8
-	VXORPS     Z1, Z1, Z1
-	PREFETCHT0 (R8)
-	ADDQ       R9, R8
-	VXORPS     Z2, Z2, Z2
-	PREFETCHT0 (R8)
-	ADDQ       R9, R8
-	VXORPS     Z3, Z3, Z3
-	PREFETCHT0 (R8)
-	ADDQ       R9, R8
-	MOVQ       a_base+24(FP), R8
-	MOVQ       R8, R9
-	ADDQ       BX, R9
-	ADDQ       BX, R9
-	ADDQ       BX, R9
-	MOVQ       CX, R10
-	MOVQ       depth+88(FP), R11
-	PCALIGN    $0x40
+	CMPQ    R11, $+16
+	JL      tile4x16_end
+	MOVQ    R9, R12
+	MOVQ    cStride+104(FP), R13
+	SHLQ    $0x02, R13
+	VXORPS  Z0, Z0, Z0
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	VXORPS  Z1, Z1, Z1
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	VXORPS  Z2, Z2, Z2
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	VXORPS  Z3, Z3, Z3
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	MOVQ    DX, AX
+	MOVQ    AX, R12
+	ADDQ    SI, R12
+	ADDQ    SI, R12
+	ADDQ    SI, R12
+	MOVQ    R10, R13
+	MOVQ    depth+96(FP), R14
+	PCALIGN $0x40
 
 tile4x16_depth:
-	VMOVUPS      (R10), Z4
-	VBROADCASTSS (R8), Z5
+	VMOVUPS      (R13), Z4
+	VBROADCASTSS (AX), Z5
 	VFMADD231PS  Z4, Z5, Z0
-	VBROADCASTSS (R8)(BX*1), Z5
+	VBROADCASTSS (AX)(SI*1), Z5
 	VFMADD231PS  Z4, Z5, Z1
-	VBROADCASTSS (R8)(BX*2), Z5
+	VBROADCASTSS (AX)(SI*2), Z5
 	VFMADD231PS  Z4, Z5, Z2
-	VBROADCASTSS (R9), Z5
+	VBROADCASTSS (R12), Z5
 	VFMADD231PS  Z4, Z5, Z3
-	ADDQ         SI, R8
-	ADDQ         SI, R9
-	PREFETCHT0   (R10)(DI*8)
-	ADDQ         DI, R10
-	SUBQ         $+1, R11
+	ADDQ         DI, AX
+	ADDQ         DI, R12
+	PREFETCHT0   (R13)(R8*8)
+	ADDQ         R8, R13
+	SUBQ         $+1, R14
 	JG           tile4x16_depth
-	MOVQ         keep+128(FP), R8
-	CMPQ         R8, $+1
+	MOVQ         keep+136(FP), AX
+	CMPQ         AX, $+1
 	JL           tile4x16_store
-	MOVQ         AX, R8
-	MOVQ         cStride+96(FP), R9
-	SHLQ         $0x02, R9
-	VMOVUPS      (R8), Z5
+	MOVQ         R9, AX
+	MOVQ         cStride+104(FP), R12
+	SHLQ         $0x02, R12
+	VMOVUPS      (AX), Z5
 	VADDPS       Z5, Z0, Z0
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Z5
+	ADDQ         R12, AX
+	VMOVUPS      (AX), Z5
 	VADDPS       Z5, Z1, Z1
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Z5
+	ADDQ         R12, AX
+	VMOVUPS      (AX), Z5
 	VADDPS       Z5, Z2, Z2
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Z5
+	ADDQ         R12, AX
+	VMOVUPS      (AX), Z5
 	VADDPS       Z5, Z3, Z3
-	ADDQ         R9, R8
+	ADDQ         R12, AX
 
 tile4x16_store:
-	MOVQ    AX, R8
-	MOVQ    cStride+96(FP), R9
-	SHLQ    $0x02, R9
-	VMOVUPS Z0, (R8)
-	ADDQ    R9, R8
-	VMOVUPS Z1, (R8)
-	ADDQ    R9, R8
-	VMOVUPS Z2, (R8)
-	ADDQ    R9, R8
-	VMOVUPS Z3, (R8)
-	ADDQ    R9, R8
-	ADDQ    $+64, AX
-	ADDQ    $+64, CX
-	ADDQ    $-16, DX
+	MOVQ    R9, AX
+	MOVQ    cStride+104(FP), R12
+	SHLQ    $0x02, R12
+	VMOVUPS Z0, (AX)
+	ADDQ    R12, AX
+	VMOVUPS Z1, (AX)
+	ADDQ    R12, AX
+	VMOVUPS Z2, (AX)
+	ADDQ    R12, AX
+	VMOVUPS Z3, (AX)
+	ADDQ    R12, AX
+	ADDQ    $+64, R9
+	ADDQ    $+64, R10
+	ADDQ    $-16, R11
 	JMP     tile4x16
 
 tile4x16_end:
-	JMP below1
+	MOVQ cStride+104(FP), AX
+	SHLQ $0x02, AX
+	ADDQ AX, CX
+	ADDQ SI, DX
+	ADDQ AX, CX
+	ADDQ SI, DX
+	ADDQ AX, CX
+	ADDQ SI, DX
+	ADDQ AX, CX
+	ADDQ SI, DX
+	SUBQ $+1, BX
+	JG   strip4
+	JMP  below1
 
 below4:
-	MOVQ rows+72(FP), R8
-	CMPQ R8, $+3
+	MOVQ rows+80(FP), AX
+	CMPQ AX, $+3
 	JL   below3
 
+strip3:
+	MOVQ CX, R9
+	MOVQ b_base+48(FP), R10
+	MOVQ cols+88(FP), R11
+
 tile3x64:
-	CMPQ       DX, $+64
-	JL         tile3x64_end
-	MOVQ       AX, R8
-	MOVQ       cStride+96(FP), R9
-	SHLQ       $0x02, R9
-	VXORPS     Z0, Z0, Z0
-	PREFETCHT0 (R8)
-	VXORPS     Z1, Z1, Z1
-	PREFETCHT0 64(R8)
-	VXORPS     Z2, Z2, Z2
-	PREFETCHT0 128(R8)
-	VXORPS     Z3, Z3, Z3
-	PREFETCHT0 192(R8)
-	ADDQ       R9, R8
-	VXORPS     Z4, Z4, Z4
-	PREFETCHT0 (R8)
-	VXORPS     Z5, Z5, Z5
-	PREFETCHT0 64(R8)
-	VXORPS     Z6, Z6, Z6
-	PREFETCHT0 128(R8)
-	VXORPS     Z7, Z7, Z7
-	PREFETCHT0 192(R8)
-	ADDQ       R9, R8
-	VXORPS     Z8, Z8, Z8
-	PREFETCHT0 (R8)
-	VXORPS     Z9, Z9, Z9
-	PREFETCHT0 64(R8)
-	VXORPS     Z10, Z10, Z10
-	PREFETCHT0 128(R8)
-	VXORPS     Z11, Z11, Z11
-	PREFETCHT0 192(R8)
-	ADDQ       R9, R8
-	MOVQ       a_base+24(FP), R8
-	MOVQ       CX, R9
-	MOVQ       depth+88(FP), R10
-	PCALIGN    $0x40
+	CMPQ    R11, $+64
+	JL      tile3x64_end
+	MOVQ    R9, R12
+	MOVQ    cStride+104(FP), R13
+	SHLQ    $0x02, R13
+	VXORPS  Z0, Z0, Z0
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z1, Z1, Z1
+	LEAQ    64(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z2, Z2, Z2
+	LEAQ    128(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z3, Z3, Z3
+	LEAQ    192(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	VXORPS  Z4, Z4, Z4
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z5, Z5, Z5
+	LEAQ    64(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z6, Z6, Z6
+	LEAQ    128(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z7, Z7, Z7
+	LEAQ    192(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	VXORPS  Z8, Z8, Z8
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z9, Z9, Z9
+	LEAQ    64(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z10, Z10, Z10
+	LEAQ    128(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z11, Z11, Z11
+	LEAQ    192(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	MOVQ    DX, AX
+	MOVQ    R10, R12
+	MOVQ    depth+96(FP), R13
+	PCALIGN $0x40
 
 tile3x64_depth:
-	VMOVUPS      (R9), Z12
-	VMOVUPS      64(R9), Z13
-	VMOVUPS      128(R9), Z14
-	VMOVUPS      192(R9), Z15
-	VBROADCASTSS (R8), Z16
+	VMOVUPS      (R12), Z12
+	VMOVUPS      64(R12), Z13
+	VMOVUPS      128(R12), Z14
+	VMOVUPS      192(R12), Z15
+	VBROADCASTSS (AX), Z16
 	VFMADD231PS  Z12, Z16, Z0
 	VFMADD231PS  Z13, Z16, Z1
 	VFMADD231PS  Z14, Z16, Z2
 	VFMADD231PS  Z15, Z16, Z3
-	VBROADCASTSS (R8)(BX*1), Z16
+	VBROADCASTSS (AX)(SI*1), Z16
 	VFMADD231PS  Z12, Z16, Z4
 	VFMADD231PS  Z13, Z16, Z5
 	VFMADD231PS  Z14, Z16, Z6
 	VFMADD231PS  Z15, Z16, Z7
-	VBROADCASTSS (R8)(BX*2), Z16
+	VBROADCASTSS (AX)(SI*2), Z16
 	VFMADD231PS  Z12, Z16, Z8
 	VFMADD231PS  Z13, Z16, Z9
 	VFMADD231PS  Z14, Z16, Z10
 	VFMADD231PS  Z15, Z16, Z11
-	ADDQ         SI, R8
-	PREFETCHT0   (R9)(DI*8)
-	ADDQ         DI, R9
-	SUBQ         $+1, R10
+	ADDQ         DI, AX
+	PREFETCHT0   (R12)(R8*8)
+	ADDQ         R8, R12
+	SUBQ         $+1, R13
 	JG           tile3x64_depth
-	MOVQ         keep+128(FP), R8
-	CMPQ         R8, $+1
+	MOVQ         keep+136(FP), AX
+	CMPQ         AX, $+1
 	JL           tile3x64_store
-	MOVQ         AX, R8
-	MOVQ         cStride+96(FP), R9
-	SHLQ         $0x02, R9
-	VMOVUPS      (R8), Z16
+	MOVQ         R9, AX
+	MOVQ         cStride+104(FP), R12
+	SHLQ         $0x02, R12
+	VMOVUPS      (AX), Z16
 	VADDPS       Z16, Z0, Z0
-	VMOVUPS      64(R8), Z16
+	VMOVUPS      64(AX), Z16
 	VADDPS       Z16, Z1, Z1
-	VMOVUPS      128(R8), Z16
+	VMOVUPS      128(AX), Z16
 	VADDPS       Z16, Z2, Z2
-	VMOVUPS      192(R8), Z16
+	VMOVUPS      192(AX), Z16
 	VADDPS       Z16, Z3, Z3
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Z16
+	ADDQ         R12, AX
+	VMOVUPS      (AX), Z16
 	VADDPS       Z16, Z4, Z4
-	VMOVUPS      64(R8), Z16
+	VMOVUPS      64(AX), Z16
 	VADDPS       Z16, Z5, Z5
-	VMOVUPS      128(R8), Z16
+	VMOVUPS      128(AX), Z16
 	VADDPS       Z16, Z6, Z6
-	VMOVUPS      192(R8), Z16
+	VMOVUPS      192(AX), Z16
 	VADDPS       Z16, Z7, Z7
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Z16
+	ADDQ         R12, AX
+	VMOVUPS      (AX), Z16
 	VADDPS       Z16, Z8, Z8
-	VMOVUPS      64(R8), Z16
+	VMOVUPS      64(AX), Z16
 	VADDPS       Z16, Z9, Z9
-	VMOVUPS      128(R8), Z16
+	VMOVUPS      128(AX), Z16
 	VADDPS       Z16, Z10, Z10
-	VMOVUPS      192(R8), Z16
+	VMOVUPS      192(AX), Z16
 	VADDPS       Z16, Z11, Z11
-	ADDQ         R9, R8
+	ADDQ         R12, AX
 
 tile3x64_store:
-	MOVQ    AX, R8
-	MOVQ    cStride+96(FP), R9
-	SHLQ    $0x02, R9
-	VMOVUPS Z0, (R8)
-	VMOVUPS Z1, 64(R8)
-	VMOVUPS Z2, 128(R8)
-	VMOVUPS Z3, 192(R8)
-	ADDQ    R9, R8
-	VMOVUPS Z4, (R8)
-	VMOVUPS Z5, 64(R8)
-	VMOVUPS Z6, 128(R8)
-	VMOVUPS Z7, 192(R8)
-	ADDQ    R9, R8
-	VMOVUPS Z8, (R8)
-	VMOVUPS Z9, 64(R8)
-	VMOVUPS Z10, 128(R8)
-	VMOVUPS Z11, 192(R8)
-	ADDQ    R9, R8
-	ADDQ    $+256, AX
-	ADDQ    $+256, CX
-	ADDQ    $-64, DX
+	MOVQ    R9, AX
+	MOVQ    cStride+104(FP), R12
+	SHLQ    $0x02, R12
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	ADDQ    R12, AX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, 64(AX)
+	VMOVUPS Z6, 128(AX)
+	VMOVUPS Z7, 192(AX)
+	ADDQ    R12, AX
+	VMOVUPS Z8, (AX)
+	VMOVUPS Z9, 64(AX)
+	VMOVUPS Z10, 128(AX)
+	VMOVUPS Z11, 192(AX)
+	ADDQ    R12, AX
+	ADDQ    $+256, R9
+	ADDQ    $+256, R10
+	ADDQ    $-64, R11
 	JMP     tile3x64
 
 tile3x64_end:
 tile3x32:
-	CMPQ       DX, $+32
-	JL         tile3x32_end
-	MOVQ       AX, R8
-	MOVQ       cStride+96(FP), R9
-	SHLQ       $0x02, R9
-	VXORPS     Z0, Z0, Z0
-	PREFETCHT0 (R8)
-	VXORPS     Z1, Z1, Z1
-	PREFETCHT0 64(R8)
-	ADDQ       R9, R8
-	VXORPS     Z2, Z2, Z2
-	PREFETCHT0 (R8)
-	VXORPS     Z3, Z3, Z3
-	PREFETCHT0 64(R8)
-	ADDQ       R9, R8
-	VXORPS     Z4, Z4, Z4
-	PREFETCHT0 (R8)
-	VXORPS     Z5, Z5, Z5
-	PREFETCHT0 64(R8)
-	ADDQ       R9, R8
-	MOVQ       a_base+24(FP), R8
-	MOVQ       CX, R9
-	MOVQ       depth+88(FP), R10
-	PCALIGN    $0x40
+	CMPQ    R11, $+32
+	JL      tile3x32_end
+	MOVQ    R9, R12
+	MOVQ    cStride+104(FP), R13
+	SHLQ    $0x02, R13
+	VXORPS  Z0, Z0, Z0
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z1, Z1, Z1
+	LEAQ    64(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	VXORPS  Z2, Z2, Z2
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z3, Z3, Z3
+	LEAQ    64(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	VXORPS  Z4, Z4, Z4
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z5, Z5, Z5
+	LEAQ    64(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	MOVQ    DX, AX
+	MOVQ    R10, R12
+	MOVQ    depth+96(FP), R13
+	PCALIGN $0x40
 
 tile3x32_depth:
-	VMOVUPS      (R9), Z6
-	VMOVUPS      64(R9), Z7
-	VBROADCASTSS (R8), Z8
+	VMOVUPS      (R12), Z6
+	VMOVUPS      64(R12), Z7
+	VBROADCASTSS (AX), Z8
 	VFMADD231PS  Z6, Z8, Z0
 	VFMADD231PS  Z7, Z8, Z1
-	VBROADCASTSS (R8)(BX*1), Z8
+	VBROADCASTSS (AX)(SI*1), Z8
 	VFMADD231PS  Z6, Z8, Z2
 	VFMADD231PS  Z7, Z8, Z3
-	VBROADCASTSS (R8)(BX*2), Z8
+	VBROADCASTSS (AX)(SI*2), Z8
 	VFMADD231PS  Z6, Z8, Z4
 	VFMADD231PS  Z7, Z8, Z5
-	ADDQ         SI, R8
-	PREFETCHT0   (R9)(DI*8)
-	ADDQ         DI, R9
-	SUBQ         $+1, R10
+	ADDQ         DI, AX
+	PREFETCHT0   (R12)(R8*8)
+	ADDQ         R8, R12
+	SUBQ         $+1, R13
 	JG           tile3x32_depth
-	MOVQ         keep+128(FP), R8
-	CMPQ         R8, $+1
+	MOVQ         keep+136(FP), AX
+	CMPQ         AX, $+1
 	JL           tile3x32_store
-	MOVQ         AX, R8
-	MOVQ         cStride+96(FP), R9
-	SHLQ         $0x02, R9
-	VMOVUPS      (R8), Z8
+	MOVQ         R9, AX
+	MOVQ         cStride+104(FP), R12
+	SHLQ         $0x02, R12
+	VMOVUPS      (AX), Z8
 	VADDPS       Z8, Z0, Z0
-	VMOVUPS      64(R8), Z8
+	VMOVUPS      64(AX), Z8
 	VADDPS       Z8, Z1, Z1
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Z8
+	ADDQ         R12, AX
+	VMOVUPS      (AX), Z8
 	VADDPS       Z8, Z2, Z2
-	VMOVUPS      64(R8), Z8
+	VMOVUPS      64(AX), Z8
 	VADDPS       Z8, Z3, Z3
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Z8
+	ADDQ         R12, AX
+	VMOVUPS      (AX), Z8
 	VADDPS       Z8, Z4, Z4
-	VMOVUPS      64(R8), Z8
+	VMOVUPS      64(AX), Z8
 	VADDPS       Z8, Z5, Z5
-	ADDQ         R9, R8
+	ADDQ         R12, AX
 
 tile3x32_store:
-	MOVQ    AX, R8
-	MOVQ    cStride+96(FP), R9
-	SHLQ    $0x02, R9
-	VMOVUPS Z0, (R8)
-	VMOVUPS Z1, 64(R8)
-	ADDQ    R9, R8
-	VMOVUPS Z2, (R8)
-	VMOVUPS Z3, 64(R8)
-	ADDQ    R9, R8
-	VMOVUPS Z4, (R8)
-	VMOVUPS Z5, 64(R8)
-	ADDQ    R9, R8
-	ADDQ    $+128, AX
-	ADDQ    $+128, CX
-	ADDQ    $-32, DX
+	MOVQ    R9, AX
+	MOVQ    cStride+104(FP), R12
+	SHLQ    $0x02, R12
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	ADDQ    R12, AX
+	VMOVUPS Z2, (AX)
+	VMOVUPS Z3, 64(AX)
+	ADDQ    R12, AX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, 64(AX)
+	ADDQ    R12, AX
+	ADDQ    $+128, R9
+	ADDQ    $+128, R10
+	ADDQ    $-32, R11
 	JMP     tile3x32
 
 tile3x32_end:
 tile3x16:
-	CMPQ       DX, $+16
-	JL         tile3x16_end
-	MOVQ       AX, R8
-	MOVQ       cStride+96(FP), R9
-	SHLQ       $0x02, R9
-	VXORPS     Z0, Z0, Z0
-	PREFETCHT0 (R8)
-	ADDQ       R9, R8
-	VXORPS     Z1, Z1, Z1
-	PREFETCHT0 (R8)
-	ADDQ       R9, R8
-	VXORPS     Z2, Z2, Z2
-	PREFETCHT0 (R8)
-	ADDQ       R9, R8
-	MOVQ       a_base+24(FP), R8
-	MOVQ       CX, R9
-	MOVQ       depth+88(FP), R10
-	PCALIGN    $0x40
+	CMPQ    R11, $+16
+	JL      tile3x16_end
+	MOVQ    R9, R12
+	MOVQ    cStride+104(FP), R13
+	SHLQ    $0x02, R13
+	VXORPS  Z0, Z0, Z0
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	VXORPS  Z1, Z1, Z1
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	VXORPS  Z2, Z2, Z2
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	MOVQ    DX, AX
+	MOVQ    R10, R12
+	MOVQ    depth+96(FP), R13
+	PCALIGN $0x40
 
 tile3x16_depth:
-	VMOVUPS      (R9), Z3
-	VBROADCASTSS (R8), Z4
+	VMOVUPS      (R12), Z3
+	VBROADCASTSS (AX), Z4
 	VFMADD231PS  Z3, Z4, Z0
-	VBROADCASTSS (R8)(BX*1), Z4
+	VBROADCASTSS (AX)(SI*1), Z4
 	VFMADD231PS  Z3, Z4, Z1
-	VBROADCASTSS (R8)(BX*2), Z4
+	VBROADCASTSS (AX)(SI*2), Z4
 	VFMADD231PS  Z3, Z4, Z2
-	ADDQ         SI, R8
-	PREFETCHT0   (R9)(DI*8)
-	ADDQ         DI, R9
-	SUBQ         $+1, R10
+	ADDQ         DI, AX
+	PREFETCHT0   (R12)(R8*8)
+	ADDQ         R8, R12
+	SUBQ         $+1, R13
 	JG           tile3x16_depth
-	MOVQ         keep+128(FP), R8
-	CMPQ         R8, $+1
+	MOVQ         keep+136(FP), AX
+	CMPQ         AX, $+1
 	JL           tile3x16_store
-	MOVQ         AX, R8
-	MOVQ         cStride+96(FP), R9
-	SHLQ         $0x02, R9
-	VMOVUPS      (R8), Z4
+	MOVQ         R9, AX
+	MOVQ         cStride+104(FP), R12
+	SHLQ         $0x02, R12
+	VMOVUPS      (AX), Z4
 	VADDPS       Z4, Z0, Z0
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Z4
+	ADDQ         R12, AX
+	VMOVUPS      (AX), Z4
 	VADDPS       Z4, Z1, Z1
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Z4
+	ADDQ         R12, AX
+	VMOVUPS      (AX), Z4
 	VADDPS       Z4, Z2, Z2
-	ADDQ         R9, R8
+	ADDQ         R12, AX
 
 tile3x16_store:
-	MOVQ    AX, R8
-	MOVQ    cStride+96(FP), R9
-	SHLQ    $0x02, R9
-	VMOVUPS Z0, (R8)
-	ADDQ    R9, R8
-	VMOVUPS Z1, (R8)
-	ADDQ    R9, R8
-	VMOVUPS Z2, (R8)
-	ADDQ    R9, R8
-	ADDQ    $+64, AX
-	ADDQ    $+64, CX
-	ADDQ    $-16, DX
+	MOVQ    R9, AX
+	MOVQ    cStride+104(FP), R12
+	SHLQ    $0x02, R12
+	VMOVUPS Z0, (AX)
+	ADDQ    R12, AX
+	VMOVUPS Z1, (AX)
+	ADDQ    R12, AX
+	VMOVUPS Z2, (AX)
+	ADDQ    R12, AX
+	ADDQ    $+64, R9
+	ADDQ    $+64, R10
+	ADDQ    $-16, R11
 	JMP     tile3x16
 
 tile3x16_end:
-	JMP below1
+	MOVQ cStride+104(FP), AX
+	SHLQ $0x02, AX
+	ADDQ AX, CX
+	ADDQ SI, DX
+	ADDQ AX, CX
+	ADDQ SI, DX
+	ADDQ AX, CX
+	ADDQ SI, DX
+	SUBQ $+1, BX
+	JG   strip3
+	JMP  below1
 
 below3:
-	MOVQ rows+72(FP), R8
-	CMPQ R8, $+2
+	MOVQ rows+80(FP), AX
+	CMPQ AX, $+2
 	JL   below2
 
+strip2:
+	MOVQ CX, R9
+	MOVQ b_base+48(FP), R10
+	MOVQ cols+88(FP), R11
+
 tile2x64:
-	CMPQ       DX, $+64
-	JL         tile2x64_end
-	MOVQ       AX, R8
-	MOVQ       cStride+96(FP), R9
-	SHLQ       $0x02, R9
-	VXORPS     Z0, Z0, Z0
-	PREFETCHT0 (R8)
-	VXORPS     Z1, Z1, Z1
-	PREFETCHT0 64(R8)
-	VXORPS     Z2, Z2, Z2
-	PREFETCHT0 128(R8)
-	VXORPS     Z3, Z3, Z3
-	PREFETCHT0 192(R8)
-	ADDQ       R9, R8
-	VXORPS     Z4, Z4, Z4
-	PREFETCHT0 (R8)
-	VXORPS     Z5, Z5, Z5
-	PREFETCHT0 64(R8)
-	VXORPS     Z6, Z6, Z6
-	PREFETCHT0 128(R8)
-	VXORPS     Z7, Z7, Z7
-	PREFETCHT0 192(R8)
-	ADDQ       R9, R8
-	MOVQ       a_base+24(FP), R8
-	MOVQ       CX, R9
-	MOVQ       depth+88(FP), R10
-	PCALIGN    $0x40
+	CMPQ    R11, $+64
+	JL      tile2x64_end
+	MOVQ    R9, R12
+	MOVQ    cStride+104(FP), R13
+	SHLQ    $0x02, R13
+	VXORPS  Z0, Z0, Z0
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z1, Z1, Z1
+	LEAQ    64(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z2, Z2, Z2
+	LEAQ    128(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z3, Z3, Z3
+	LEAQ    192(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	VXORPS  Z4, Z4, Z4
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z5, Z5, Z5
+	LEAQ    64(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z6, Z6, Z6
+	LEAQ    128(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z7, Z7, Z7
+	LEAQ    192(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	MOVQ    DX, AX
+	MOVQ    R10, R12
+	MOVQ    depth+96(FP), R13
+	PCALIGN $0x40
 
 tile2x64_depth:
-	VMOVUPS      (R9), Z8
-	VMOVUPS      64(R9), Z9
-	VMOVUPS      128(R9), Z10
-	VMOVUPS      192(R9), Z11
-	VBROADCASTSS (R8), Z12
+	VMOVUPS      (R12), Z8
+	VMOVUPS      64(R12), Z9
+	VMOVUPS      128(R12), Z10
+	VMOVUPS      192(R12), Z11
+	VBROADCASTSS (AX), Z12
 	VFMADD231PS  Z8, Z12, Z0
 	VFMADD231PS  Z9, Z12, Z1
 	VFMADD231PS  Z10, Z12, Z2
 	VFMADD231PS  Z11, Z12, Z3
-	VBROADCASTSS (R8)(BX*1), Z12
+	VBROADCASTSS (AX)(SI*1), Z12
 	VFMADD231PS  Z8, Z12, Z4
 	VFMADD231PS  Z9, Z12, Z5
 	VFMADD231PS  Z10, Z12, Z6
 	VFMADD231PS  Z11, Z12, Z7
-	ADDQ         SI, R8
-	PREFETCHT0   (R9)(DI*8)
-	ADDQ         DI, R9
-	SUBQ         $+1, R10
+	ADDQ         DI, AX
+	PREFETCHT0   (R12)(R8*8)
+	ADDQ         R8, R12
+	SUBQ         $+1, R13
 	JG           tile2x64_depth
-	MOVQ         keep+128(FP), R8
-	CMPQ         R8, $+1
+	MOVQ         keep+136(FP), AX
+	CMPQ         AX, $+1
 	JL           tile2x64_store
-	MOVQ         AX, R8
-	MOVQ         cStride+96(FP), R9
-	SHLQ         $0x02, R9
-	VMOVUPS      (R8), Z12
+	MOVQ         R9, AX
+	MOVQ         cStride+104(FP), R12
+	SHLQ         $0x02, R12
+	VMOVUPS      (AX), Z12
 	VADDPS       Z12, Z0, Z0
-	VMOVUPS      64(R8), Z12
+	VMOVUPS      64(AX), Z12
 	VADDPS       Z12, Z1, Z1
-	VMOVUPS      128(R8), Z12
+	VMOVUPS      128(AX), Z12
 	VADDPS       Z12, Z2, Z2
-	VMOVUPS      192(R8), Z12
+	VMOVUPS      192(AX), Z12
 	VADDPS       Z12, Z3, Z3
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Z12
+	ADDQ         R12, AX
+	VMOVUPS      (AX), Z12
 	VADDPS       Z12, Z4, Z4
-	VMOVUPS      64(R8), Z12
+	VMOVUPS      64(AX), Z12
 	VADDPS       Z12, Z5, Z5
-	VMOVUPS      128(R8), Z12
+	VMOVUPS      128(AX), Z12
 	VADDPS       Z12, Z6, Z6
-	VMOVUPS      192(R8), Z12
+	VMOVUPS      192(AX), Z12
 	VADDPS       Z12, Z7, Z7
-	ADDQ         R9, R8
+	ADDQ         R12, AX
 
 tile2x64_store:
-	MOVQ    AX, R8
-	MOVQ    cStride+96(FP), R9
-	SHLQ    $0x02, R9
-	VMOVUPS Z0, (R8)
-	VMOVUPS Z1, 64(R8)
-	VMOVUPS Z2, 128(R8)
-	VMOVUPS Z3, 192(R8)
-	ADDQ    R9, R8
-	VMOVUPS Z4, (R8)
-	VMOVUPS Z5, 64(R8)
-	VMOVUPS Z6, 128(R8)
-	VMOVUPS Z7, 192(R8)
-	ADDQ    R9, R8
-	ADDQ    $+256, AX
-	ADDQ    $+256, CX
-	ADDQ    $-64, DX
+	MOVQ    R9, AX
+	MOVQ    cStride+104(FP), R12
+	SHLQ    $0x02, R12
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	ADDQ    R12, AX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, 64(AX)
+	VMOVUPS Z6, 128(AX)
+	VMOVUPS Z7, 192(AX)
+	ADDQ    R12, AX
+	ADDQ    $+256, R9
+	ADDQ    $+256, R10
+	ADDQ    $-64, R11
 	JMP     tile2x64
 
 tile2x64_end:
 tile2x32:
-	CMPQ       DX, $+32
-	JL         tile2x32_end
-	MOVQ       AX, R8
-	MOVQ       cStride+96(FP), R9
-	SHLQ       $0x02, R9
-	VXORPS     Z0, Z0, Z0
-	PREFETCHT0 (R8)
-	VXORPS     Z1, Z1, Z1
-	PREFETCHT0 64(R8)
-	ADDQ       R9, R8
-	VXORPS     Z2, Z2, Z2
-	PREFETCHT0 (R8)
-	VXORPS     Z3, Z3, Z3
-	PREFETCHT0 64(R8)
-	ADDQ       R9, R8
-	MOVQ       a_base+24(FP), R8
-	MOVQ       CX, R9
-	MOVQ       depth+88(FP), R10
-	PCALIGN    $0x40
+	CMPQ    R11, $+32
+	JL      tile2x32_end
+	MOVQ    R9, R12
+	MOVQ    cStride+104(FP), R13
+	SHLQ    $0x02, R13
+	VXORPS  Z0, Z0, Z0
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z1, Z1, Z1
+	LEAQ    64(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	VXORPS  Z2, Z2, Z2
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z3, Z3, Z3
+	LEAQ    64(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	MOVQ    DX, AX
+	MOVQ    R10, R12
+	MOVQ    depth+96(FP), R13
+	PCALIGN $0x40
 
 tile2x32_depth:
-	VMOVUPS      (R9), Z4
-	VMOVUPS      64(R9), Z5
-	VBROADCASTSS (R8), Z6
+	VMOVUPS      (R12), Z4
+	VMOVUPS      64(R12), Z5
+	VBROADCASTSS (AX), Z6
 	VFMADD231PS  Z4, Z6, Z0
 	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS (R8)(BX*1), Z6
+	VBROADCASTSS (AX)(SI*1), Z6
 	VFMADD231PS  Z4, Z6, Z2
 	VFMADD231PS  Z5, Z6, Z3
-	ADDQ         SI, R8
-	PREFETCHT0   (R9)(DI*8)
-	ADDQ         DI, R9
-	SUBQ         $+1, R10
+	ADDQ         DI, AX
+	PREFETCHT0   (R12)(R8*8)
+	ADDQ         R8, R12
+	SUBQ         $+1, R13
 	JG           tile2x32_depth
-	MOVQ         keep+128(FP), R8
-	CMPQ         R8, $+1
+	MOVQ         keep+136(FP), AX
+	CMPQ         AX, $+1
 	JL           tile2x32_store
-	MOVQ         AX, R8
-	MOVQ         cStride+96(FP), R9
-	SHLQ         $0x02, R9
-	VMOVUPS      (R8), Z6
+	MOVQ         R9, AX
+	MOVQ         cStride+104(FP), R12
+	SHLQ         $0x02, R12
+	VMOVUPS      (AX), Z6
 	VADDPS       Z6, Z0, Z0
-	VMOVUPS      64(R8), Z6
+	VMOVUPS      64(AX), Z6
 	VADDPS       Z6, Z1, Z1
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Z6
+	ADDQ         R12, AX
+	VMOVUPS      (AX), Z6
 	VADDPS       Z6, Z2, Z2
-	VMOVUPS      64(R8), Z6
+	VMOVUPS      64(AX), Z6
 	VADDPS       Z6, Z3, Z3
-	ADDQ         R9, R8
+	ADDQ         R12, AX
 
 tile2x32_store:
-	MOVQ    AX, R8
-	MOVQ    cStride+96(FP), R9
-	SHLQ    $0x02, R9
-	VMOVUPS Z0, (R8)
-	VMOVUPS Z1, 64(R8)
-	ADDQ    R9, R8
-	VMOVUPS Z2, (R8)
-	VMOVUPS Z3, 64(R8)
-	ADDQ    R9, R8
-	ADDQ    $+128, AX
-	ADDQ    $+128, CX
-	ADDQ    $-32, DX
+	MOVQ    R9, AX
+	MOVQ    cStride+104(FP), R12
+	SHLQ    $0x02, R12
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	ADDQ    R12, AX
+	VMOVUPS Z2, (AX)
+	VMOVUPS Z3, 64(AX)
+	ADDQ    R12, AX
+	ADDQ    $+128, R9
+	ADDQ    $+128, R10
+	ADDQ    $-32, R11
 	JMP     tile2x32
 
 tile2x32_end:
 tile2x16:
-	CMPQ       DX, $+16
-	JL         tile2x16_end
-	MOVQ       AX, R8
-	MOVQ       cStride+96(FP), R9
-	SHLQ       $0x02, R9
-	VXORPS     Z0, Z0, Z0
-	PREFETCHT0 (R8)
-	ADDQ       R9, R8
-	VXORPS     Z1, Z1, Z1
-	PREFETCHT0 (R8)
-	ADDQ       R9, R8
-	MOVQ       a_base+24(FP), R8
-	MOVQ       CX, R9
-	MOVQ       depth+88(FP), R10
-	PCALIGN    $0x40
+	CMPQ    R11, $+16
+	JL      tile2x16_end
+	MOVQ    R9, R12
+	MOVQ    cStride+104(FP), R13
+	SHLQ    $0x02, R13
+	VXORPS  Z0, Z0, Z0
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	VXORPS  Z1, Z1, Z1
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	MOVQ    DX, AX
+	MOVQ    R10, R12
+	MOVQ    depth+96(FP), R13
+	PCALIGN $0x40
 
 tile2x16_depth:
-	VMOVUPS      (R9), Z2
-	VBROADCASTSS (R8), Z3
+	VMOVUPS      (R12), Z2
+	VBROADCASTSS (AX), Z3
 	VFMADD231PS  Z2, Z3, Z0
-	VBROADCASTSS (R8)(BX*1), Z3
+	VBROADCASTSS (AX)(SI*1), Z3
 	VFMADD231PS  Z2, Z3, Z1
-	ADDQ         SI, R8
-	PREFETCHT0   (R9)(DI*8)
-	ADDQ         DI, R9
-	SUBQ         $+1, R10
+	ADDQ         DI, AX
+	PREFETCHT0   (R12)(R8*8)
+	ADDQ         R8, R12
+	SUBQ         $+1, R13
 	JG           tile2x16_depth
-	MOVQ         keep+128(FP), R8
-	CMPQ         R8, $+1
+	MOVQ         keep+136(FP), AX
+	CMPQ         AX, $+1
 	JL           tile2x16_store
-	MOVQ         AX, R8
-	MOVQ         cStride+96(FP), R9
-	SHLQ         $0x02, R9
-	VMOVUPS      (R8), Z3
+	MOVQ         R9, AX
+	MOVQ         cStride+104(FP), R12
+	SHLQ         $0x02, R12
+	VMOVUPS      (AX), Z3
 	VADDPS       Z3, Z0, Z0
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Z3
+	ADDQ         R12, AX
+	VMOVUPS      (AX), Z3
 	VADDPS       Z3, Z1, Z1
-	ADDQ         R9, R8
+	ADDQ         R12, AX
 
 tile2x16_store:
-	MOVQ    AX, R8
-	MOVQ    cStride+96(FP), R9
-	SHLQ    $0x02, R9
-	VMOVUPS Z0, (R8)
-	ADDQ    R9, R8
-	VMOVUPS Z1, (R8)
-	ADDQ    R9, R8
-	ADDQ    $+64, AX
-	ADDQ    $+64, CX
-	ADDQ    $-16, DX
+	MOVQ    R9, AX
+	MOVQ    cStride+104(FP), R12
+	SHLQ    $0x02, R12
+	VMOVUPS Z0, (AX)
+	ADDQ    R12, AX
+	VMOVUPS Z1, (AX)
+	ADDQ    R12, AX
+	ADDQ    $+64, R9
+	ADDQ    $+64, R10
+	ADDQ    $-16, R11
 	JMP     tile2x16
 
 tile2x16_end:
-	JMP below1
+	MOVQ cStride+104(FP), AX
+	SHLQ $0x02, AX
+	ADDQ AX, CX
+	ADDQ SI, DX
+	ADDQ AX, CX
+	ADDQ SI, DX
+	SUBQ $+1, BX
+	JG   strip2
+	JMP  below1
 
 below2:
-	MOVQ rows+72(FP), BX
-	CMPQ BX, $+1
+	MOVQ rows+80(FP), AX
+	CMPQ AX, $+1
 	JL   below1
 
+strip1:
+	MOVQ CX, R9
+	MOVQ b_base+48(FP), R10
+	MOVQ cols+88(FP), R11
+
 tile1x64:
-	CMPQ       DX, $+64
-	JL         tile1x64_end
-	MOVQ       AX, BX
-	MOVQ       cStride+96(FP), R8
-	SHLQ       $0x02, R8
-	VXORPS     Z0, Z0, Z0
-	PREFETCHT0 (BX)
-	VXORPS     Z1, Z1, Z1
-	PREFETCHT0 64(BX)
-	VXORPS     Z2, Z2, Z2
-	PREFETCHT0 128(BX)
-	VXORPS     Z3, Z3, Z3
-	PREFETCHT0 192(BX)
-	ADDQ       R8, BX
-	MOVQ       a_base+24(FP), BX
-	MOVQ       CX, R8
-	MOVQ       depth+88(FP), R9
-	PCALIGN    $0x40
+	CMPQ    R11, $+64
+	JL      tile1x64_end
+	MOVQ    R9, R12
+	MOVQ    cStride+104(FP), R13
+	SHLQ    $0x02, R13
+	VXORPS  Z0, Z0, Z0
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z1, Z1, Z1
+	LEAQ    64(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z2, Z2, Z2
+	LEAQ    128(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z3, Z3, Z3
+	LEAQ    192(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	MOVQ    DX, AX
+	MOVQ    R10, R12
+	MOVQ    depth+96(FP), R13
+	PCALIGN $0x40
 
 tile1x64_depth:
-	VMOVUPS      (R8), Z4
-	VMOVUPS      64(R8), Z5
-	VMOVUPS      128(R8), Z6
-	VMOVUPS      192(R8), Z7
-	VBROADCASTSS (BX), Z8
+	VMOVUPS      (R12), Z4
+	VMOVUPS      64(R12), Z5
+	VMOVUPS      128(R12), Z6
+	VMOVUPS      192(R12), Z7
+	VBROADCASTSS (AX), Z8
 	VFMADD231PS  Z4, Z8, Z0
 	VFMADD231PS  Z5, Z8, Z1
 	VFMADD231PS  Z6, Z8, Z2
 	VFMADD231PS  Z7, Z8, Z3
-	ADDQ         SI, BX
-	PREFETCHT0   (R8)(DI*8)
-	ADDQ         DI, R8
-	SUBQ         $+1, R9
+	ADDQ         DI, AX
+	PREFETCHT0   (R12)(R8*8)
+	ADDQ         R8, R12
+	SUBQ         $+1, R13
 	JG           tile1x64_depth
-	MOVQ         keep+128(FP), BX
-	CMPQ         BX, $+1
+	MOVQ         keep+136(FP), AX
+	CMPQ         AX, $+1
 	JL           tile1x64_store
-	MOVQ         AX, BX
-	MOVQ         cStride+96(FP), R8
-	SHLQ         $0x02, R8
-	VMOVUPS      (BX), Z8
+	MOVQ         R9, AX
+	MOVQ         cStride+104(FP), R12
+	SHLQ         $0x02, R12
+	VMOVUPS      (AX), Z8
 	VADDPS       Z8, Z0, Z0
-	VMOVUPS      64(BX), Z8
+	VMOVUPS      64(AX), Z8
 	VADDPS       Z8, Z1, Z1
-	VMOVUPS      128(BX), Z8
+	VMOVUPS      128(AX), Z8
 	VADDPS       Z8, Z2, Z2
-	VMOVUPS      192(BX), Z8
+	VMOVUPS      192(AX), Z8
 	VADDPS       Z8, Z3, Z3
-	ADDQ         R8, BX
+	ADDQ         R12, AX
 
 tile1x64_store:
-	MOVQ    AX, BX
-	MOVQ    cStride+96(FP), R8
-	SHLQ    $0x02, R8
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
-	ADDQ    R8, BX
-	ADDQ    $+256, AX
-	ADDQ    $+256, CX
-	ADDQ    $-64, DX
+	MOVQ    R9, AX
+	MOVQ    cStride+104(FP), R12
+	SHLQ    $0x02, R12
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	ADDQ    R12, AX
+	ADDQ    $+256, R9
+	ADDQ    $+256, R10
+	ADDQ    $-64, R11
 	JMP     tile1x64
 
 tile1x64_end:
 tile1x32:
-	CMPQ       DX, $+32
-	JL         tile1x32_end
-	MOVQ       AX, BX
-	MOVQ       cStride+96(FP), R8
-	SHLQ       $0x02, R8
-	VXORPS     Z0, Z0, Z0
-	PREFETCHT0 (BX)
-	VXORPS     Z1, Z1, Z1
-	PREFETCHT0 64(BX)
-	ADDQ       R8, BX
-	MOVQ       a_base+24(FP), BX
-	MOVQ       CX, R8
-	MOVQ       depth+88(FP), R9
-	PCALIGN    $0x40
+	CMPQ    R11, $+32
+	JL      tile1x32_end
+	MOVQ    R9, R12
+	MOVQ    cStride+104(FP), R13
+	SHLQ    $0x02, R13
+	VXORPS  Z0, Z0, Z0
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	VXORPS  Z1, Z1, Z1
+	LEAQ    64(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	MOVQ    DX, AX
+	MOVQ    R10, R12
+	MOVQ    depth+96(FP), R13
+	PCALIGN $0x40
 
 tile1x32_depth:
-	VMOVUPS      (R8), Z2
-	VMOVUPS      64(R8), Z3
-	VBROADCASTSS (BX), Z4
+	VMOVUPS      (R12), Z2
+	VMOVUPS      64(R12), Z3
+	VBROADCASTSS (AX), Z4
 	VFMADD231PS  Z2, Z4, Z0
 	VFMADD231PS  Z3, Z4, Z1
-	ADDQ         SI, BX
-	PREFETCHT0   (R8)(DI*8)
-	ADDQ         DI, R8
-	SUBQ         $+1, R9
+	ADDQ         DI, AX
+	PREFETCHT0   (R12)(R8*8)
+	ADDQ         R8, R12
+	SUBQ         $+1, R13
 	JG           tile1x32_depth
-	MOVQ         keep+128(FP), BX
-	CMPQ         BX, $+1
+	MOVQ         keep+136(FP), AX
+	CMPQ         AX, $+1
 	JL           tile1x32_store
-	MOVQ         AX, BX
-	MOVQ         cStride+96(FP), R8
-	SHLQ         $0x02, R8
-	VMOVUPS      (BX), Z4
+	MOVQ         R9, AX
+	MOVQ         cStride+104(FP), R12
+	SHLQ         $0x02, R12
+	VMOVUPS      (AX), Z4
 	VADDPS       Z4, Z0, Z0
-	VMOVUPS      64(BX), Z4
+	VMOVUPS      64(AX), Z4
 	VADDPS       Z4, Z1, Z1
-	ADDQ         R8, BX
+	ADDQ         R12, AX
 
 tile1x32_store:
-	MOVQ    AX, BX
-	MOVQ    cStride+96(FP), R8
-	SHLQ    $0x02, R8
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	ADDQ    R8, BX
-	ADDQ    $+128, AX
-	ADDQ    $+128, CX
-	ADDQ    $-32, DX
+	MOVQ    R9, AX
+	MOVQ    cStride+104(FP), R12
+	SHLQ    $0x02, R12
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	ADDQ    R12, AX
+	ADDQ    $+128, R9
+	ADDQ    $+128, R10
+	ADDQ    $-32, R11
 	JMP     tile1x32
 
 tile1x32_end:
 tile1x16:
-	CMPQ       DX, $+16
-	JL         tile1x16_end
-	MOVQ       AX, BX
-	MOVQ       cStride+96(FP), R8
-	SHLQ       $0x02, R8
-	VXORPS     Z0, Z0, Z0
-	PREFETCHT0 (BX)
-	ADDQ       R8, BX
-	MOVQ       a_base+24(FP), BX
-	MOVQ       CX, R8
-	MOVQ       depth+88(FP), R9
-	PCALIGN    $0x40
+	CMPQ    R11, $+16
+	JL      tile1x16_end
+	MOVQ    R9, R12
+	MOVQ    cStride+104(FP), R13
+	SHLQ    $0x02, R13
+	VXORPS  Z0, Z0, Z0
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	MOVQ    DX, AX
+	MOVQ    R10, R12
+	MOVQ    depth+96(FP), R13
+	PCALIGN $0x40
 
 tile1x16_depth:
-	VMOVUPS      (R8), Z1
-	VBROADCASTSS (BX), Z2
+	VMOVUPS      (R12), Z1
+	VBROADCASTSS (AX), Z2
 	VFMADD231PS  Z1, Z2, Z0
-	ADDQ         SI, BX
-	PREFETCHT0   (R8)(DI*8)
-	ADDQ         DI, R8
-	SUBQ         $+1, R9
+	ADDQ         DI, AX
+	PREFETCHT0   (R12)(R8*8)
+	ADDQ         R8, R12
+	SUBQ         $+1, R13
 	JG           tile1x16_depth
-	MOVQ         keep+128(FP), BX
-	CMPQ         BX, $+1
+	MOVQ         keep+136(FP), AX
+	CMPQ         AX, $+1
 	JL           tile1x16_store
-	MOVQ         AX, BX
-	MOVQ         cStride+96(FP), R8
-	SHLQ         $0x02, R8
-	VMOVUPS      (BX), Z2
+	MOVQ         R9, AX
+	MOVQ         cStride+104(FP), R12
+	SHLQ         $0x02, R12
+	VMOVUPS      (AX), Z2
 	VADDPS       Z2, Z0, Z0
-	ADDQ         R8, BX
+	ADDQ         R12, AX
 
 tile1x16_store:
-	MOVQ    AX, BX
-	MOVQ    cStride+96(FP), R8
-	SHLQ    $0x02, R8
-	VMOVUPS Z0, (BX)
-	ADDQ    R8, BX
-	ADDQ    $+64, AX
-	ADDQ    $+64, CX
-	ADDQ    $-16, DX
+	MOVQ    R9, AX
+	MOVQ    cStride+104(FP), R12
+	SHLQ    $0x02, R12
+	VMOVUPS Z0, (AX)
+	ADDQ    R12, AX
+	ADDQ    $+64, R9
+	ADDQ    $+64, R10
+	ADDQ    $-16, R11
 	JMP     tile1x16
 
 tile1x16_end:
+	MOVQ cStride+104(FP), AX
+	SHLQ $0x02, AX
+	ADDQ AX, CX
+	ADDQ SI, DX
+	SUBQ $+1, BX
+	JG   strip1
+
 below1:
 	VZEROUPPER
 	RET
@@ -3078,21 +4007,21 @@ start:
 
 next:
 	VMOVUPS     (AX), Z0
-	VMULPS      Z2, Z0, Z1
-	VMINPS      Z3, Z1, Z1
-	VMAXPS      Z4, Z1, Z1
-	VADDPS      Z7, Z1, Z5
-	VSUBPS      Z7, Z5, Z6
-	VSUBPS      Z6, Z1, Z1
-	VPSLLD      $0x17, Z5, Z5
-	VMOVAPS     Z1, Z6
-	VFMADD213PS Z9, Z8, Z6
-	VFMADD213PS Z10, Z1, Z6
-	VFMADD213PS Z11, Z1, Z6
-	VFMADD213PS Z12, Z1, Z6
-	VFMADD213PS Z13, Z1, Z6
-	VFMADD213PS Z13, Z5, Z6
-	VDIVPS      Z6, Z0, Z0
+	VMINPS      Z5, Z0, Z4
+	VMAXPS      Z6, Z4, Z4
+	VMOVAPS     Z4, Z1
+	VFMADD213PS Z8, Z7, Z1
+	VSUBPS      Z8, Z1, Z2
+	VFMADD231PS Z9, Z2, Z4
+	VPSLLD      $0x17, Z1, Z1
+	VMOVAPS     Z4, Z3
+	VFMADD213PS Z10, Z4, Z3
+	VMOVAPS     Z4, Z2
+	VFMADD213PS Z3, Z11, Z2
+	VFMADD231PS Z12, Z4, Z3
+	VFMADD213PS Z3, Z1, Z2
+	VMULPS      Z3, Z0, Z0
+	VDIVPS      Z2, Z0, Z0
 	VMOVUPS     Z0, (AX)
 	ADDQ        $+64, AX
 	SUBQ        $+16, CX
@@ -3101,47 +4030,39 @@ next:
 	RET
 
 constants:
-	VBROADCASTSS fbfb8aa3b_16<>+0(SB), Z2
-	VBROADCASTSS f41f00000_16<>+0(SB), Z3
-	VBROADCASTSS fc1f00000_16<>+0(SB), Z4
-	VBROADCASTSS f4b40007f_16<>+0(SB), Z7
-	VBROADCASTSS f3aad4281_16<>+0(SB), Z8
-	VBROADCASTSS f3c1e760b_16<>+0(SB), Z9
-	VBROADCASTSS f3d635d55_16<>+0(SB), Z10
-	VBROADCASTSS f3e75fcdb_16<>+0(SB), Z11
-	VBROADCASTSS f3f317213_16<>+0(SB), Z12
-	VBROADCASTSS f3f800000_16<>+0(SB), Z13
+	VBROADCASTSS f41a80000_16<>+0(SB), Z5
+	VBROADCASTSS fc1a80000_16<>+0(SB), Z6
+	VBROADCASTSS fbfb8aa3b_16<>+0(SB), Z7
+	VBROADCASTSS f4b40007f_16<>+0(SB), Z8
+	VBROADCASTSS f3f317218_16<>+0(SB), Z9
+	VBROADCASTSS f41407b5f_16<>+0(SB), Z10
+	VBROADCASTSS fc0c07b11_16<>+0(SB), Z11
+	VBROADCASTSS f40c07b11_16<>+0(SB), Z12
 	JMP          start
+
+DATA f41a80000_16<>+0(SB)/4, $0x41a80000
+GLOBL f41a80000_16<>(SB), RODATA|NOPTR, $4
+
+DATA fc1a80000_16<>+0(SB)/4, $0xc1a80000
+GLOBL fc1a80000_16<>(SB), RODATA|NOPTR, $4
 
 DATA fbfb8aa3b_16<>+0(SB)/4, $0xbfb8aa3b
 GLOBL fbfb8aa3b_16<>(SB), RODATA|NOPTR, $4
 
-DATA f41f00000_16<>+0(SB)/4, $0x41f00000
-GLOBL f41f00000_16<>(SB), RODATA|NOPTR, $4
-
-DATA fc1f00000_16<>+0(SB)/4, $0xc1f00000
-GLOBL fc1f00000_16<>(SB), RODATA|NOPTR, $4
-
 DATA f4b40007f_16<>+0(SB)/4, $0x4b40007f
 GLOBL f4b40007f_16<>(SB), RODATA|NOPTR, $4
 
-DATA f3aad4281_16<>+0(SB)/4, $0x3aad4281
-GLOBL f3aad4281_16<>(SB), RODATA|NOPTR, $4
+DATA f3f317218_16<>+0(SB)/4, $0x3f317218
+GLOBL f3f317218_16<>(SB), RODATA|NOPTR, $4
 
-DATA f3c1e760b_16<>+0(SB)/4, $0x3c1e760b
-GLOBL f3c1e760b_16<>(SB), RODATA|NOPTR, $4
+DATA f41407b5f_16<>+0(SB)/4, $0x41407b5f
+GLOBL f41407b5f_16<>(SB), RODATA|NOPTR, $4
 
-DATA f3d635d55_16<>+0(SB)/4, $0x3d635d55
-GLOBL f3d635d55_16<>(SB), RODATA|NOPTR, $4
+DATA fc0c07b11_16<>+0(SB)/4, $0xc0c07b11
+GLOBL fc0c07b11_16<>(SB), RODATA|NOPTR, $4
 
-DATA f3e75fcdb_16<>+0(SB)/4, $0x3e75fcdb
-GLOBL f3e75fcdb_16<>(SB), RODATA|NOPTR, $4
-
-DATA f3f317213_16<>+0(SB)/4, $0x3f317213
-GLOBL f3f317213_16<>(SB), RODATA|NOPTR, $4
-
-DATA f3f800000_16<>+0(SB)/4, $0x3f800000
-GLOBL f3f800000_16<>(SB), RODATA|NOPTR, $4
+DATA f40c07b11_16<>+0(SB)/4, $0x40c07b11
+GLOBL f40c07b11_16<>(SB), RODATA|NOPTR, $4
 
 // func siluSlopeAVX512(z []float32, slope []float32)
 // Requires: AVX, AVX512F
@@ -3155,26 +4076,25 @@ start:
 
 next:
 	VMOVUPS     (AX), Z0
-	VMULPS      Z2, Z0, Z1
-	VMINPS      Z3, Z1, Z1
-	VMAXPS      Z4, Z1, Z1
-	VADDPS      Z7, Z1, Z5
-	VSUBPS      Z7, Z5, Z6
-	VSUBPS      Z6, Z1, Z1
-	VPSLLD      $0x17, Z5, Z5
-	VMOVAPS     Z1, Z6
-	VFMADD213PS Z9, Z8, Z6
-	VFMADD213PS Z10, Z1, Z6
-	VFMADD213PS Z11, Z1, Z6
-	VFMADD213PS Z12, Z1, Z6
-	VFMADD213PS Z13, Z1, Z6
-	VFMADD213PS Z13, Z5, Z6
-	VDIVPS      Z6, Z13, Z6
-	VMULPS      Z6, Z0, Z0
+	VMINPS      Z5, Z0, Z4
+	VMAXPS      Z6, Z4, Z4
+	VMOVAPS     Z4, Z1
+	VFMADD213PS Z8, Z7, Z1
+	VSUBPS      Z8, Z1, Z2
+	VFMADD231PS Z9, Z2, Z4
+	VPSLLD      $0x17, Z1, Z1
+	VMOVAPS     Z4, Z3
+	VFMADD213PS Z10, Z4, Z3
+	VMOVAPS     Z4, Z2
+	VFMADD213PS Z3, Z11, Z2
+	VFMADD231PS Z12, Z4, Z3
+	VFMADD213PS Z3, Z1, Z2
+	VDIVPS      Z2, Z3, Z3
+	VMULPS      Z3, Z0, Z0
 	VMOVUPS     Z0, (AX)
-	VSUBPS      Z6, Z13, Z1
-	VFMADD213PS Z6, Z0, Z1
-	VMOVUPS     Z1, (CX)
+	VSUBPS      Z3, Z13, Z2
+	VFMADD213PS Z3, Z0, Z2
+	VMOVUPS     Z2, (CX)
 	ADDQ        $+64, AX
 	ADDQ        $+64, CX
 	SUBQ        $+16, DX
@@ -3183,147 +4103,166 @@ next:
 	RET
 
 constants:
-	VBROADCASTSS fbfb8aa3b_16<>+0(SB), Z2
-	VBROADCASTSS f41f00000_16<>+0(SB), Z3
-	VBROADCASTSS fc1f00000_16<>+0(SB), Z4
-	VBROADCASTSS f4b40007f_16<>+0(SB), Z7
-	VBROADCASTSS f3aad4281_16<>+0(SB), Z8
-	VBROADCASTSS f3c1e760b_16<>+0(SB), Z9
-	VBROADCASTSS f3d635d55_16<>+0(SB), Z10
-	VBROADCASTSS f3e75fcdb_16<>+0(SB), Z11
-	VBROADCASTSS f3f317213_16<>+0(SB), Z12
+	VBROADCASTSS f41a80000_16<>+0(SB), Z5
+	VBROADCASTSS fc1a80000_16<>+0(SB), Z6
+	VBROADCASTSS fbfb8aa3b_16<>+0(SB), Z7
+	VBROADCASTSS f4b40007f_16<>+0(SB), Z8
+	VBROADCASTSS f3f317218_16<>+0(SB), Z9
+	VBROADCASTSS f41407b5f_16<>+0(SB), Z10
+	VBROADCASTSS fc0c07b11_16<>+0(SB), Z11
+	VBROADCASTSS f40c07b11_16<>+0(SB), Z12
 	VBROADCASTSS f3f800000_16<>+0(SB), Z13
 	JMP          start
 
-// func wavesAVX512(sin []float32, cos []float32, x []float32, y []float32, variance []float32, wave []float32)
+DATA f3f800000_16<>+0(SB)/4, $0x3f800000
+GLOBL f3f800000_16<>(SB), RODATA|NOPTR, $4
+
+// func fadesAVX512(rates []float32, dst []float32, variance []float32)
 // Requires: AVX, AVX512F
-TEXT ·wavesAVX512(SB), NOSPLIT, $0-144
+TEXT ·fadesAVX512(SB), NOSPLIT, $0-72
 	JMP constants
 
 start:
-	MOVQ wave_base+120(FP), AX
-	MOVQ sin_base+0(FP), CX
-	MOVQ cos_base+24(FP), DX
-	MOVQ x_base+48(FP), BX
-	MOVQ y_base+72(FP), SI
-	MOVQ variance_base+96(FP), DI
-	MOVQ sin_len+8(FP), R8
+	MOVQ rates_base+0(FP), AX
+	MOVQ rates_len+8(FP), CX
+	MOVQ dst_base+24(FP), DX
+	MOVQ variance_base+48(FP), BX
 
 next:
-	VBROADCASTSS 8(AX), Z0
-	VMOVUPS      (DI), Z1
-	VMULPS       Z1, Z0, Z0
-	VMINPS       Z2, Z0, Z0
-	VMAXPS       Z3, Z0, Z0
-	VADDPS       Z4, Z0, Z1
-	VSUBPS       Z4, Z1, Z12
-	VSUBPS       Z12, Z0, Z0
-	VPSLLD       $0x17, Z1, Z1
-	VMOVAPS      Z0, Z12
-	VFMADD213PS  Z6, Z5, Z12
-	VFMADD213PS  Z7, Z0, Z12
-	VFMADD213PS  Z8, Z0, Z12
-	VFMADD213PS  Z9, Z0, Z12
-	VFMADD213PS  Z10, Z0, Z12
-	VMULPS       Z1, Z12, Z12
 	VBROADCASTSS (AX), Z0
 	VMOVUPS      (BX), Z1
-	VMULPS       Z1, Z0, Z0
-	VBROADCASTSS 4(AX), Z1
-	VMOVUPS      (SI), Z13
-	VMULPS       Z13, Z1, Z1
-	VADDPS       Z1, Z0, Z0
-	VADDPS       Z4, Z0, Z1
-	VSUBPS       Z4, Z1, Z1
-	VSUBPS       Z1, Z0, Z0
-	VMULPS       Z0, Z0, Z1
-	VBROADCASTSS f4224d0a2_16<>+0(SB), Z14
-	VMOVAPS      Z1, Z13
-	VFMADD213PS  Z14, Z11, Z13
-	VBROADCASTSS fc29928cd_16<>+0(SB), Z14
-	VFMADD213PS  Z14, Z1, Z13
-	VBROADCASTSS f42a33139_16<>+0(SB), Z14
-	VFMADD213PS  Z14, Z1, Z13
-	VBROADCASTSS fc2255d9d_16<>+0(SB), Z14
-	VFMADD213PS  Z14, Z1, Z13
-	VBROADCASTSS f40c90fd5_16<>+0(SB), Z14
-	VFMADD213PS  Z14, Z1, Z13
-	VMULPS       Z0, Z13, Z13
-	VMULPS       Z12, Z13, Z13
-	VMOVUPS      Z13, (CX)
-	VBROADCASTSS f40d15e70_16<>+0(SB), Z13
-	VBROADCASTSS fc1cfd524_16<>+0(SB), Z14
-	VMOVAPS      Z1, Z0
-	VFMADD213PS  Z14, Z13, Z0
-	VBROADCASTSS f4270af53_16<>+0(SB), Z13
-	VFMADD213PS  Z13, Z1, Z0
-	VBROADCASTSS fc2aae6bf_16<>+0(SB), Z13
-	VFMADD213PS  Z13, Z1, Z0
-	VBROADCASTSS f4281e0d9_16<>+0(SB), Z13
-	VFMADD213PS  Z13, Z1, Z0
-	VBROADCASTSS fc19de9e5_16<>+0(SB), Z13
-	VFMADD213PS  Z13, Z1, Z0
-	VFMADD213PS  Z10, Z1, Z0
-	VMULPS       Z12, Z0, Z0
-	VMOVUPS      Z0, (DX)
-	ADDQ         $+64, CX
+	VMULPS       Z0, Z1, Z1
+	VMINPS       Z2, Z1, Z11
+	VMAXPS       Z3, Z11, Z11
+	VMOVAPS      Z11, Z0
+	VFMADD213PS  Z5, Z4, Z0
+	VSUBPS       Z5, Z0, Z1
+	VFMADD231PS  Z6, Z1, Z11
+	VPSLLD       $0x17, Z0, Z0
+	VMOVAPS      Z11, Z10
+	VFMADD213PS  Z7, Z11, Z10
+	VMOVAPS      Z11, Z1
+	VFMADD213PS  Z10, Z8, Z1
+	VFMADD231PS  Z9, Z11, Z10
+	VMULPS       Z0, Z1, Z1
+	VDIVPS       Z10, Z1, Z1
+	VMOVUPS      Z1, (DX)
+	ADDQ         $+4, AX
 	ADDQ         $+64, DX
-	ADDQ         $+64, BX
-	ADDQ         $+64, SI
-	ADDQ         $+64, DI
-	SUBQ         $+16, R8
+	SUBQ         $+1, CX
 	JG           next
 	VZEROUPPER
 	RET
 
 constants:
-	VBROADCASTSS f41f00000_16<>+0(SB), Z2
-	VBROADCASTSS fc1f00000_16<>+0(SB), Z3
-	VBROADCASTSS f4b40007f_16<>+0(SB), Z4
-	VBROADCASTSS f3aad4281_16<>+0(SB), Z5
-	VBROADCASTSS f3c1e760b_16<>+0(SB), Z6
-	VBROADCASTSS f3d635d55_16<>+0(SB), Z7
-	VBROADCASTSS f3e75fcdb_16<>+0(SB), Z8
-	VBROADCASTSS f3f317213_16<>+0(SB), Z9
-	VBROADCASTSS f3f800000_16<>+0(SB), Z10
-	VBROADCASTSS fc1444d40_16<>+0(SB), Z11
+	VBROADCASTSS f41a80000_16<>+0(SB), Z2
+	VBROADCASTSS fc1a80000_16<>+0(SB), Z3
+	VBROADCASTSS fbfb8aa3b_16<>+0(SB), Z4
+	VBROADCASTSS f4b40007f_16<>+0(SB), Z5
+	VBROADCASTSS f3f317218_16<>+0(SB), Z6
+	VBROADCASTSS f41407b5f_16<>+0(SB), Z7
+	VBROADCASTSS fc0c07b11_16<>+0(SB), Z8
+	VBROADCASTSS f40c07b11_16<>+0(SB), Z9
 	JMP          start
 
-DATA f4224d0a2_16<>+0(SB)/4, $0x4224d0a2
-GLOBL f4224d0a2_16<>(SB), RODATA|NOPTR, $4
+// func wavesAVX512(turns []float32, dst []float32, x []float32, y []float32, fade []float32, stride int)
+// Requires: AVX, AVX512F
+TEXT ·wavesAVX512(SB), NOSPLIT, $0-128
+	JMP constants
 
-DATA fc29928cd_16<>+0(SB)/4, $0xc29928cd
-GLOBL fc29928cd_16<>(SB), RODATA|NOPTR, $4
+start:
+	MOVQ turns_base+0(FP), AX
+	MOVQ turns_len+8(FP), CX
+	MOVQ x_base+48(FP), DX
+	MOVQ y_base+72(FP), BX
+	MOVQ fade_base+96(FP), SI
+	MOVQ dst_base+24(FP), DI
+	MOVQ stride+120(FP), R8
+	SHLQ $0x02, R8
 
-DATA f42a33139_16<>+0(SB)/4, $0x42a33139
-GLOBL f42a33139_16<>(SB), RODATA|NOPTR, $4
+next:
+	MOVQ         DI, R9
+	ADDQ         R8, R9
+	VBROADCASTSS (AX), Z0
+	VBROADCASTSS 4(AX), Z1
+	VMOVUPS      (DX), Z2
+	VMULPS       Z0, Z2, Z2
+	VMOVUPS      (BX), Z0
+	VFMADD231PS  Z1, Z0, Z2
+	VADDPS       Z3, Z2, Z0
+	VSUBPS       Z3, Z0, Z0
+	VSUBPS       Z0, Z2, Z2
+	VMULPS       Z2, Z2, Z0
+	VMOVAPS      Z0, Z1
+	VFMADD213PS  Z5, Z4, Z1
+	VFMADD213PS  Z6, Z0, Z1
+	VFMADD213PS  Z7, Z0, Z1
+	VFMADD213PS  Z8, Z0, Z1
+	VMOVAPS      Z0, Z12
+	VFMADD213PS  Z10, Z9, Z12
+	VFMADD213PS  Z11, Z0, Z12
+	VBROADCASTSS fc0df52bf_16<>+0(SB), Z13
+	VFMADD213PS  Z13, Z0, Z12
+	VBROADCASTSS f3fb504f3_16<>+0(SB), Z13
+	VFMADD213PS  Z13, Z0, Z12
+	VMOVUPS      (SI), Z13
+	VMULPS       Z2, Z1, Z1
+	VMULPS       Z13, Z1, Z0
+	VMULPS       Z0, Z12, Z12
+	VMOVUPS      Z12, (DI)
+	VMULPS       Z0, Z1, Z1
+	VSUBPS       Z1, Z13, Z1
+	VMOVUPS      Z1, (R9)
+	ADDQ         R8, DI
+	ADDQ         R8, DI
+	ADDQ         $+8, AX
+	ADDQ         $+64, SI
+	SUBQ         $+2, CX
+	JG           next
+	VZEROUPPER
+	RET
 
-DATA fc2255d9d_16<>+0(SB)/4, $0xc2255d9d
-GLOBL fc2255d9d_16<>(SB), RODATA|NOPTR, $4
+constants:
+	VBROADCASTSS f4b40007f_16<>+0(SB), Z3
+	VBROADCASTSS f3ddfa5d0_16<>+0(SB), Z4
+	VBROADCASTSS fbf5883dd_16<>+0(SB), Z5
+	VBROADCASTSS f4066cd6f_16<>+0(SB), Z6
+	VBROADCASTSS fc0e9dd1d_16<>+0(SB), Z7
+	VBROADCASTSS f408e2c19_16<>+0(SB), Z8
+	VBROADCASTSS f3e9f1238_16<>+0(SB), Z9
+	VBROADCASTSS fbff11864_16<>+0(SB), Z10
+	VBROADCASTSS f40b7a9a8_16<>+0(SB), Z11
+	JMP          start
 
-DATA f40c90fd5_16<>+0(SB)/4, $0x40c90fd5
-GLOBL f40c90fd5_16<>(SB), RODATA|NOPTR, $4
+DATA fc0df52bf_16<>+0(SB)/4, $0xc0df52bf
+GLOBL fc0df52bf_16<>(SB), RODATA|NOPTR, $4
 
-DATA f40d15e70_16<>+0(SB)/4, $0x40d15e70
-GLOBL f40d15e70_16<>(SB), RODATA|NOPTR, $4
+DATA f3fb504f3_16<>+0(SB)/4, $0x3fb504f3
+GLOBL f3fb504f3_16<>(SB), RODATA|NOPTR, $4
 
-DATA fc1cfd524_16<>+0(SB)/4, $0xc1cfd524
-GLOBL fc1cfd524_16<>(SB), RODATA|NOPTR, $4
+DATA f3ddfa5d0_16<>+0(SB)/4, $0x3ddfa5d0
+GLOBL f3ddfa5d0_16<>(SB), RODATA|NOPTR, $4
 
-DATA f4270af53_16<>+0(SB)/4, $0x4270af53
-GLOBL f4270af53_16<>(SB), RODATA|NOPTR, $4
+DATA fbf5883dd_16<>+0(SB)/4, $0xbf5883dd
+GLOBL fbf5883dd_16<>(SB), RODATA|NOPTR, $4
 
-DATA fc2aae6bf_16<>+0(SB)/4, $0xc2aae6bf
-GLOBL fc2aae6bf_16<>(SB), RODATA|NOPTR, $4
+DATA f4066cd6f_16<>+0(SB)/4, $0x4066cd6f
+GLOBL f4066cd6f_16<>(SB), RODATA|NOPTR, $4
 
-DATA f4281e0d9_16<>+0(SB)/4, $0x4281e0d9
-GLOBL f4281e0d9_16<>(SB), RODATA|NOPTR, $4
+DATA fc0e9dd1d_16<>+0(SB)/4, $0xc0e9dd1d
+GLOBL fc0e9dd1d_16<>(SB), RODATA|NOPTR, $4
 
-DATA fc19de9e5_16<>+0(SB)/4, $0xc19de9e5
-GLOBL fc19de9e5_16<>(SB), RODATA|NOPTR, $4
+DATA f408e2c19_16<>+0(SB)/4, $0x408e2c19
+GLOBL f408e2c19_16<>(SB), RODATA|NOPTR, $4
 
-DATA fc1444d40_16<>+0(SB)/4, $0xc1444d40
-GLOBL fc1444d40_16<>(SB), RODATA|NOPTR, $4
+DATA f3e9f1238_16<>+0(SB)/4, $0x3e9f1238
+GLOBL f3e9f1238_16<>(SB), RODATA|NOPTR, $4
+
+DATA fbff11864_16<>+0(SB)/4, $0xbff11864
+GLOBL fbff11864_16<>(SB), RODATA|NOPTR, $4
+
+DATA f40b7a9a8_16<>+0(SB)/4, $0x40b7a9a8
+GLOBL f40b7a9a8_16<>(SB), RODATA|NOPTR, $4
 
 // func sumAVX512(dst []float32, src []float32, squares []float32, count int, stride int)
 // Requires: AVX, AVX512DQ, AVX512F
@@ -3377,42 +4316,46 @@ start:
 	VBROADCASTSS 16(AX), Z4
 	VBROADCASTSS 20(AX), Z5
 	VBROADCASTSS 24(AX), Z6
-	MOVQ         weight_base+0(FP), AX
-	MOVQ         mean_base+24(FP), CX
-	MOVQ         square_base+48(FP), DX
-	MOVQ         average_base+72(FP), BX
-	MOVQ         gradient_base+96(FP), SI
-	MOVQ         weight_len+8(FP), DI
+	MOVQ         weight_base+0(FP), CX
+	MOVQ         mean_base+24(FP), DX
+	MOVQ         square_base+48(FP), BX
+	MOVQ         average_base+72(FP), SI
+	MOVQ         gradient_base+96(FP), DI
+	MOVQ         weight_len+8(FP), R8
 
 next:
-	VMOVUPS     (SI), Z7
+	LEAQ        2048(CX), AX
+	BYTE        $0x0f
+	BYTE        $0x0d
+	BYTE        $0x08
+	VMOVUPS     (DI), Z7
 	VFMADD213PS Z8, Z0, Z7
-	VMOVUPS     (CX), Z9
+	VMOVUPS     (DX), Z9
 	VSUBPS      Z9, Z7, Z10
 	VFMADD231PS Z1, Z10, Z9
-	VMOVUPS     Z9, (CX)
+	VMOVUPS     Z9, (DX)
 	VMULPS      Z7, Z7, Z7
-	VMOVUPS     (DX), Z10
+	VMOVUPS     (BX), Z10
 	VSUBPS      Z10, Z7, Z7
 	VFMADD231PS Z2, Z7, Z10
-	VMOVUPS     Z10, (DX)
+	VMOVUPS     Z10, (BX)
 	VSQRTPS     Z10, Z10
 	VADDPS      Z4, Z10, Z10
 	VDIVPS      Z10, Z9, Z9
-	VMOVUPS     (AX), Z7
+	VMOVUPS     (CX), Z7
 	VMULPS      Z5, Z7, Z7
 	VFMADD231PS Z3, Z9, Z7
-	VMOVUPS     Z7, (AX)
-	VMOVUPS     (BX), Z9
+	VMOVUPS     Z7, (CX)
+	VMOVUPS     (SI), Z9
 	VSUBPS      Z9, Z7, Z7
 	VFMADD231PS Z6, Z7, Z9
-	VMOVUPS     Z9, (BX)
-	ADDQ        $+64, AX
+	VMOVUPS     Z9, (SI)
 	ADDQ        $+64, CX
 	ADDQ        $+64, DX
 	ADDQ        $+64, BX
 	ADDQ        $+64, SI
-	SUBQ        $+16, DI
+	ADDQ        $+64, DI
+	SUBQ        $+16, R8
 	JG          next
 	VZEROUPPER
 	RET

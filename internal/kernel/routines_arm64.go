@@ -5,11 +5,12 @@ package kernel
 var neon = set{
 	name:      "neon",
 	lanes:     4,
-	strip:     stripNEON,
+	strips:    stripsNEON,
 	transpose: transposeNEON,
 	multiply:  multiplyNEON,
 	silu:      siluNEON,
 	siluSlope: siluSlopeNEON,
+	fades:     fadesNEON,
 	waves:     wavesNEON,
 	sum:       sumNEON,
 	adam:      adamNEON,
@@ -17,7 +18,7 @@ var neon = set{
 }
 
 //go:noescape
-func stripNEON(c, a, b []float32, rows, cols, depth, cStride, aRow, aCol, bStride, keep int)
+func stripsNEON(c, a, b []float32, count, rows, cols, depth, cStride, aRow, aCol, bStride, keep int)
 
 //go:noescape
 func transposeNEON(dst, src []float32, cols, dstStride int)
@@ -32,7 +33,10 @@ func siluNEON(z []float32)
 func siluSlopeNEON(z, slope []float32)
 
 //go:noescape
-func wavesNEON(sin, cos, x, y, variance, wave []float32)
+func fadesNEON(rates, dst, variance []float32)
+
+//go:noescape
+func wavesNEON(turns, dst, x, y, fade []float32, stride int)
 
 //go:noescape
 func sumNEON(dst, src, squares []float32, count, stride int)

@@ -11,12 +11,13 @@ type set struct {
 	name  string
 	lanes int
 
-	strip     func(c, a, b []float32, rows, cols, depth, cStride, aRow, aCol, bStride, keep int)
+	strips    func(c, a, b []float32, count, rows, cols, depth, cStride, aRow, aCol, bStride, keep int)
 	transpose func(dst, src []float32, cols, dstStride int)
 	multiply  func(dst, a, b []float32)
 	silu      func(z []float32)
 	siluSlope func(z, slope []float32)
-	waves     func(sin, cos, x, y, variance, wave []float32)
+	fades     func(rates, dst, variance []float32)
+	waves     func(turns, dst, x, y, fade []float32, stride int)
 	sum       func(dst, src, squares []float32, count, stride int)
 	adam      func(weight, mean, square, average, gradient, rates []float32)
 	peak      func(sink []float32, rounds int)

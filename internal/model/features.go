@@ -8,17 +8,13 @@ import (
 	"diffuse/internal/schedule"
 )
 
-// The rows of the input: the point, the clock, the sines, the cosines, and one for each class.
-const (
-	firstClock = 2
-	firstWave  = firstClock + len(Clock{}.features)
-)
-
 // Clock is a noise level as the network sees it.
 type Clock struct {
-	features [6]float32
+	features [clockFeatures]float32
 	variance float32
 }
+
+const clockFeatures = 6
 
 // NewClock describes a level by log(σ/α), not by t, so that the network can be asked between steps.
 func NewClock(l schedule.Level) Clock {
@@ -31,60 +27,79 @@ func NewClock(l schedule.Level) Clock {
 	return clock
 }
 
-// waves returns the Fourier features. Their directions turn by the golden angle, their frequencies
-// rise geometrically from 1, and each fades by exp(−σ²ω²/2), which is what the noise leaves of that frequency in the data.
-func (o Options) waves() []kernel.Wave {
-	waves := make([]kernel.Wave, o.Frequencies)
-	for i := range waves {
-		frequency := math.Pow(o.MaxFrequency, float64(i)/float64(max(o.Frequencies-1, 1)))
-		k := plane.Polar(frequency, float64(i)*math.Pi*(3-math.Sqrt(5)))
-		waves[i] = kernel.NewWave(k.X, k.Y, frequency*frequency/2)
-	}
-	return waves
+// waves are the Fourier features, from the highest frequency down.
+type waves struct {
+	turns []float32 // for each wave, in a unit of x and in a unit of y
+	rates []float32 // a wave's amplitude is exp(−rate·σ²)
 }
 
-// input is the features of a block of points.
+// waves turn by the golden angle, and their frequencies rise geometrically from 1.
+// Each fades by exp(−σ²ω²/2), which is what the noise leaves of that frequency in the data.
+func (o Options) waves() (w waves) {
+	for i := o.Frequencies - 1; i >= 0; i-- {
+		frequency := math.Pow(o.MaxFrequency, float64(i)/float64(max(o.Frequencies-1, 1)))
+		k := plane.Polar(frequency/(2*math.Pi), float64(i)*math.Pi*(3-math.Sqrt(5)))
+		w.turns, w.rates = append(w.turns, float32(k.X), float32(k.Y)), append(w.rates, float32(frequency*frequency/2))
+	}
+	return w
+}
+
+// gone counts the waves that a variance fades below float32's precision.
+func (w *waves) gone(variance float32) (count int) {
+	for count < len(w.rates) && w.rates[count]*variance > 24*math.Ln2 {
+		count++
+	}
+	return count
+}
+
+// input is the features of a block of points. Its rows are each wave's sine and cosine, the point, one for each class,
+// and the clock. In that order, the features that matter at one noise level lie together: see Denoiser.
 type input struct {
 	*buffer
-	waves    []kernel.Wave
-	variance []float32
-	classes  []float32 // the one-hot rows
+	waves
+	x, y    []float32
+	classes []float32 // the one-hot rows
+	clock   []float32 // the clock's rows, if it has them
+	fades   []float32 // a line for each wave
 }
 
-func newInput(n *Network, points int) *input {
-	features := n.Layers[0].Inputs
-	in := &input{buffer: newActivations(features, points), waves: n.waves(), variance: kernel.Alloc(points)}
-	in.classes = in.Data[(firstWave+2*n.Frequencies)*points : features*points]
+func (n *Network) newInput(features, points int) *input {
+	in := &input{buffer: newActivations(features, points), waves: n.waves(), fades: kernel.Alloc(n.Frequencies * kernel.Line)}
+	point := 2 * n.Frequencies
+	in.x, in.y = in.Row(point), in.Row(point+1)
+	in.classes, in.clock = in.Data[(point+2)*points:n.firstClock()*points], in.Data[n.firstClock()*points:features*points]
 	return in
 }
 
-func (in *input) setPoint(i int, x plane.Point) {
-	in.Data[i], in.Data[in.Cols+i] = float32(x.X), float32(x.Y)
-}
+func (n *Network) firstClock() int { return n.Layers[0].Inputs - clockFeatures }
 
-func (in *input) setClock(i int, clock *Clock) {
-	for row, feature := range clock.features {
-		in.Data[(firstClock+row)*in.Cols+i] = feature
+// inputRows lists the input's rows in the order of the model file: the point, the clock, the sines, the cosines, the classes.
+func (n *Network) inputRows() []int {
+	point := 2 * n.Frequencies
+	rows := []int{point, point + 1}
+	for i := range clockFeatures {
+		rows = append(rows, n.firstClock()+i)
 	}
-	in.variance[i] = clock.variance
-}
-
-// setClasses gives the first points their classes. A point with no class has only zeros.
-func (in *input) setClasses(class []int) {
-	if len(in.classes) == 0 {
-		return
-	}
-	clear(in.classes)
-	for i, c := range class {
-		if c >= 0 {
-			in.classes[c*in.Cols+i] = 1
+	for cosine := range 2 {
+		for i := range n.Frequencies {
+			rows = append(rows, point-2*(i+1)+cosine)
 		}
 	}
+	for class := point + 2; class < n.firstClock(); class++ {
+		rows = append(rows, class)
+	}
+	return rows
 }
 
-func (in *input) computeWaves() {
-	x, y := in.Row(0), in.Row(1)
-	for i := range in.waves {
-		in.waves[i].At(in.Row(firstWave+i), in.Row(firstWave+len(in.waves)+i), x, y, in.variance)
+// setClass gives point i its class, in rows that were cleared. A point with no class has only zeros.
+func (in *input) setClass(i, class int) {
+	if class >= 0 && len(in.classes) > 0 {
+		in.classes[class*len(in.x)+i] = 1
 	}
+}
+
+// computeWaves fills the waves from one on, for the line of points from i on.
+func (in *input) computeWaves(wave, i int) {
+	rows := in.From(2*wave, i).Corner(len(in.turns)-2*wave, kernel.Line)
+	kernel.Waves(rows, in.turns[2*wave:], in.x[i:], in.y[i:], in.fades[wave*kernel.Line:])
 }

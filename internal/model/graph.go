@@ -13,14 +13,22 @@ import (
 	"diffuse/internal/kernel"
 )
 
-// buffer is a matrix that Gorgonia can carry along an edge.
+// buffer is a matrix with a form that Gorgonia can carry along an edge.
 type buffer struct {
 	kernel.Matrix
-	dense *tensor.Dense
+	value *value
+}
+
+// value is a tensor that knows its matrix, since asking the tensor for it takes as long as a small op.
+type value struct {
+	*tensor.Dense
+	matrix *kernel.Matrix
 }
 
 func wrap(m kernel.Matrix) *buffer {
-	return &buffer{m, tensor.New(tensor.WithShape(m.Rows, m.RowStride), tensor.WithBacking(m.Data[:m.Rows*m.RowStride]))}
+	b := &buffer{Matrix: m}
+	b.value = &value{tensor.New(tensor.WithShape(m.Rows, m.RowStride), tensor.WithBacking(m.Data[:m.Rows*m.RowStride])), &b.Matrix}
+	return b
 }
 
 func newBuffer(rows, cols int) *buffer {
@@ -37,11 +45,7 @@ func newActivations(features, points int) *buffer {
 }
 
 // matrixOf views a value that came along an edge.
-func matrixOf(v G.Value) kernel.Matrix {
-	dense := v.(*tensor.Dense)
-	shape := dense.Shape()
-	return kernel.RowMajor(dense.Float32s(), shape[0], shape[1])
-}
+func matrixOf(v G.Value) *kernel.Matrix { return v.(*value).matrix }
 
 // op is the part of a Gorgonia op that all of ours share: matrices in, and out a buffer that the op owns.
 type op struct {
@@ -51,7 +55,7 @@ type op struct {
 }
 
 func (o *op) Arity() int                                     { return o.arity }
-func (o *op) InferShape(...G.DimSizer) (tensor.Shape, error) { return o.out.dense.Shape().Clone(), nil }
+func (o *op) InferShape(...G.DimSizer) (tensor.Shape, error) { return o.out.value.Shape().Clone(), nil }
 func (o *op) ReturnsPtr() bool                               { return false }
 func (o *op) CallsExtern() bool                              { return false }
 func (o *op) OverwritesInput() int                           { return -1 }
@@ -77,7 +81,7 @@ func must[T any](value T, err error) T {
 }
 
 func leaf(g *G.ExprGraph, name string, b *buffer) *G.Node {
-	return G.NewMatrix(g, tensor.Float32, G.WithName(name), G.WithShape(b.dense.Shape()...), G.WithValue(b.dense))
+	return G.NewMatrix(g, tensor.Float32, G.WithName(name), G.WithShape(b.value.Shape()...), G.WithValue(b.value))
 }
 
 // mlp is the forward graph for one block of points.
@@ -89,11 +93,11 @@ type mlp struct {
 	output  *G.Node
 }
 
-func (n *Network) newMLP(weights []kernel.Matrix, points int) *mlp {
-	m := &mlp{graph: G.NewGraph(), input: newInput(n, points)}
+func (n *Network) newMLP(in *input, weights []kernel.Matrix) *mlp {
+	m := &mlp{graph: G.NewGraph(), input: in}
 	m.output = leaf(m.graph, "features", m.input.buffer)
 	for i, shape := range n.Layers {
-		layer := &dense{op: op{fmt.Sprint("layer ", i), 2, newActivations(shape.Outputs, points)}, Layer: shape, first: i == 0, head: i == n.Depth}
+		layer := &dense{op: op{fmt.Sprint("layer ", i), 2, newActivations(shape.Outputs, in.Cols)}, Layer: shape, first: i == 0, head: i == n.Depth}
 		w := leaf(m.graph, fmt.Sprint("weights ", i), wrap(weights[i]))
 		m.layers, m.weights, m.output = append(m.layers, layer), append(m.weights, w), must(G.ApplyOp(layer, w, m.output))
 	}
@@ -130,7 +134,7 @@ func compile(g *G.ExprGraph) program {
 	return p
 }
 
-func (o *op) result() G.Value { return o.out.dense }
+func (o *op) result() G.Value { return o.out.value }
 
 func (p program) run() {
 	for _, i := range p {

@@ -12,16 +12,16 @@ type Learner struct {
 	*mlp
 	program              program
 	target, weight, loss *buffer
-	class                []int
+	variance             []float32
 }
 
 // NewLearner returns a learner for blocks of so many points, a multiple of kernel.Line.
 // It reads weights and writes gradient, both in place.
 func (n *Network) NewLearner(weights, gradient []float32, points int) *Learner {
 	l := &Learner{
-		mlp:    n.newMLP(n.matrices(weights), points),
+		mlp:    n.newMLP(n.newInput(n.Layers[0].Inputs, points), n.matrices(weights)),
 		target: newBuffer(2, points), weight: newBuffer(1, points), loss: newBuffer(1, 1),
-		class: make([]int, points),
+		variance: kernel.Alloc(points),
 	}
 	// The layers share their scratch space, so that a whole block stays in the second cache.
 	upstream, turned := newBuffer(n.Width, points), kernel.Alloc(points*kernel.Pad(n.Width))
@@ -49,22 +49,32 @@ type Example struct {
 	Weight float64
 }
 
-// Set puts an example in place i of the block.
-func (l *Learner) Set(i int, e Example) {
-	l.input.setPoint(i, e.X)
-	l.input.setClock(i, e.Clock)
-	l.class[i] = e.Class
-	l.target.Row(0)[i], l.target.Row(1)[i] = float32(e.Target.X), float32(e.Target.Y)
-	l.weight.Data[i] = float32(e.Weight)
-}
-
-// Learn returns the block's weighted squared error, and writes its gradient, or adds it if keep is set.
-func (l *Learner) Learn(keep bool) float64 {
+// Learn returns a block's weighted squared error, and writes its gradient, or adds it if keep is set.
+func (l *Learner) Learn(examples []Example, keep bool) float64 {
+	l.set(examples)
 	for _, layer := range l.layers {
 		layer.gradient.keep = keep
 	}
-	l.input.setClasses(l.class)
-	l.input.computeWaves()
 	l.program.run()
 	return float64(l.loss.Data[0])
+}
+
+func (l *Learner) set(examples []Example) {
+	in, points := l.input, len(l.variance)
+	clock, target, weight := in.clock, l.target.Data, l.weight.Data
+	clear(in.classes)
+	for i := range points {
+		e := &examples[i]
+		in.x[i], in.y[i] = float32(e.X.X), float32(e.X.Y)
+		in.setClass(i, e.Class)
+		for row, feature := range &e.Clock.features {
+			clock[row*points+i] = feature
+		}
+		l.variance[i] = e.Clock.variance
+		target[i], target[points+i], weight[i] = float32(e.Target.X), float32(e.Target.Y), float32(e.Weight)
+	}
+	for i := 0; i < points; i += kernel.Line {
+		kernel.Fades(in.fades, in.rates, l.variance[i:])
+		in.computeWaves(0, i)
+	}
 }

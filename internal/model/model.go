@@ -73,7 +73,7 @@ type Network struct {
 // New returns the shape for data with so many classes, which only a conditional network takes in.
 func New(o Options, classes int) *Network {
 	n := &Network{Options: o}
-	inputs := firstWave + 2*o.Frequencies
+	inputs := 2*o.Frequencies + 2 + clockFeatures
 	if o.Conditional {
 		inputs += classes
 	}
@@ -100,6 +100,21 @@ func (n *Network) matrices(weights []float32) (matrices []kernel.Matrix) {
 	return matrices
 }
 
+// Rows views a layer in a vector of weights as the model file numbers it: a row for each input, and then the biases.
+func (n *Network) Rows(layer int, weights []float32) [][]float32 {
+	l := n.Layers[layer]
+	m, rows := l.Matrix(weights).Corner(l.Inputs+1, l.Outputs), make([][]float32, l.Inputs+1)
+	for i := range rows {
+		rows[i] = m.Row(i)
+	}
+	if layer == 0 {
+		for i, row := range n.inputRows() {
+			rows[i] = m.Row(row)
+		}
+	}
+	return rows
+}
+
 // Count returns the number of weights and biases.
 func (n *Network) Count() int {
 	count := 0
@@ -117,11 +132,10 @@ func (n *Network) Check() error {
 // Initial returns weights of variance 1/inputs, with a head of zeros.
 func (n *Network) Initial(seed int) []float32 {
 	weights, stream := kernel.Alloc(n.Size), random.New(seed, random.Weights)
-	for _, l := range n.Layers[:n.Depth] {
+	for layer, l := range n.Layers[:n.Depth] {
 		std := math.Sqrt(1 / float64(l.Inputs))
-		for i := range l.Inputs {
-			row := l.Matrix(weights).Row(i)
-			for j := range l.Outputs {
+		for _, row := range n.Rows(layer, weights)[:l.Inputs] {
+			for j := range row {
 				row[j] = float32(std * stream.NormFloat64())
 			}
 		}

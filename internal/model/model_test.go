@@ -53,8 +53,8 @@ func stock(t *testing.T, n *Network, weights []float32, features, target, weight
 	var parameters G.Nodes
 	for i, l := range n.Layers {
 		var values []float64
-		for row := range l.Inputs + 1 {
-			for _, w := range l.Matrix(weights).Row(row)[:l.Outputs] {
+		for _, row := range n.Rows(i, weights) {
+			for _, w := range row {
 				values = append(values, float64(w))
 			}
 		}
@@ -101,16 +101,17 @@ func compareWithStock(t *testing.T, o Options) {
 	classes := map[bool]int{true: 3}[o.Conditional]
 	n, stream := New(o, classes), random.New(1, random.Weights)
 	weights, gradient := randomWeights(n, stream), kernel.Alloc(n.Size)
+	copy(gradient, weights) // which the first block must overwrite
 	learner, loss := n.NewLearner(weights, gradient, block), 0.0
-	learner.Learn(false)
+	var examples []Example
 	var features, target, weight, output []float64
 	for i := range 2 * block {
 		level := schedule.FromRatio(math.Exp(2*stream.NormFloat64() - 2))
 		e := Example{stream.Normal(), new(NewClock(level)), stream.IntN(classes+1) - 1, stream.Normal(), stream.Float64() / block}
 		features = append(features, plainFeatures(o, classes, e.X, level, e.Class)...)
 		target, weight = append(target, e.Target.X, e.Target.Y), append(weight, e.Weight, e.Weight)
-		if learner.Set(i%block, e); i%block == block-1 {
-			loss += learner.Learn(i >= block)
+		if examples = append(examples, e); i%block == block-1 {
+			loss += learner.Learn(examples[i+1-block:], i >= block)
 		}
 		y := make([]plane.Point, 1)
 		n.Denoiser(weights, objective.X0, nil)().Denoise(y, []plane.Point{e.X}, []int{e.Class}, level)
@@ -127,13 +128,12 @@ func compareWithStock(t *testing.T, o Options) {
 		near("an output", output[i], wantOutput[i])
 	}
 	for k, l := range n.Layers {
-		for i := range l.Inputs + 1 {
-			for j, got := range l.Matrix(gradient).Row(i) {
-				want := 0.0 // of the padding
-				if j < l.Outputs {
-					want = wantGradients[k][i*l.Outputs+j]
-				}
-				near(fmt.Sprint("gradient ", k, i, j), float64(got), want)
+		for i, row := range n.Rows(k, gradient) {
+			for j, got := range row {
+				near(fmt.Sprint("gradient ", k, i, j), float64(got), wantGradients[k][i*l.Outputs+j])
+			}
+			for _, padding := range l.Matrix(gradient).Row(i)[l.Outputs:] {
+				near("the padding's gradient", float64(padding), 0)
 			}
 		}
 	}

@@ -12,6 +12,7 @@ type dense struct {
 	Layer
 	first, head bool
 	transposed  bool // it is given Wᵀ in place of W
+	idle        int  // so many of its first inputs are zeros, and are not read
 
 	// Only a graph with a backward half has these.
 	slope    []float32 // SiLU's derivative
@@ -20,12 +21,11 @@ type dense struct {
 }
 
 func (d *dense) Do(in ...G.Value) (G.Value, error) {
-	z := d.out.Corner(d.Outputs, d.out.Cols)
-	w := matrixOf(in[0])
+	z, w, h := d.out.Corner(d.Outputs, d.out.Cols), *matrixOf(in[0]), matrixOf(in[1])
 	if !d.transposed {
 		w = w.Corner(d.Inputs+1, d.Outputs).T()
 	}
-	kernel.Product(z, w, matrixOf(in[1]), false)
+	kernel.Product(z, w.From(0, d.idle), h.From(d.idle, 0), false)
 	if !d.head {
 		kernel.SiLU(z.Data[:z.Rows*z.Cols], d.slope)
 	}
@@ -79,8 +79,8 @@ type weightGradient struct {
 }
 
 func (g *weightGradient) Do(in ...G.Value) (G.Value, error) {
-	kernel.Transpose(g.turned, matrixOf(in[1]))
-	kernel.Product(g.out.Matrix, matrixOf(in[0]), g.turned, g.keep)
+	kernel.Transpose(g.turned, *matrixOf(in[1]))
+	kernel.Product(g.out.Matrix, *matrixOf(in[0]), g.turned, g.keep)
 	return g.result(), nil
 }
 
@@ -88,12 +88,12 @@ func (g *weightGradient) Do(in ...G.Value) (G.Value, error) {
 type squaredError struct{ op }
 
 func (s *squaredError) Do(in ...G.Value) (G.Value, error) {
-	y, target, weight := matrixOf(in[0]), matrixOf(in[1]), matrixOf(in[2]).Data
 	var sum float32
-	for axis := range target.Rows {
-		for i, want := range target.Row(axis) {
-			miss := y.Row(axis)[i] - want
-			sum += weight[i] * miss * miss
+	for axis := range 2 {
+		y, target := matrixOf(in[0]).Row(axis), matrixOf(in[1]).Row(axis)
+		for i, weight := range matrixOf(in[2]).Data {
+			miss := y[i] - target[i]
+			sum += weight * miss * miss
 		}
 	}
 	s.out.Data[0] = sum
@@ -111,10 +111,11 @@ func (s *squaredError) SymDiff(in G.Nodes, _, seed *G.Node) (G.Nodes, error) {
 type errorSlope struct{ op }
 
 func (e *errorSlope) Do(in ...G.Value) (G.Value, error) {
-	y, target, weight, seed := matrixOf(in[0]), matrixOf(in[1]), matrixOf(in[2]).Data, matrixOf(in[3]).Data[0]
-	for axis := range target.Rows {
-		for i, want := range target.Row(axis) {
-			e.out.Row(axis)[i] = 2 * seed * weight[i] * (y.Row(axis)[i] - want)
+	seed := matrixOf(in[3]).Data[0]
+	for axis := range 2 {
+		slope, y, target := e.out.Row(axis), matrixOf(in[0]).Row(axis), matrixOf(in[1]).Row(axis)
+		for i, weight := range matrixOf(in[2]).Data {
+			slope[i] = 2 * seed * weight * (y[i] - target[i])
 		}
 	}
 	return e.result(), nil

@@ -80,15 +80,15 @@ func readSetup(a *archive, dir string) (s *Setup, h header, err error) {
 // putWeights stores a vector of weights as PyTorch's Linear layers have them.
 func (a *archive) putWeights(prefix string, n *model.Network, weights []float32) {
 	for i, layer := range n.Layers {
-		m, matrix := layer.Matrix(weights), make([]float32, layer.Outputs*layer.Inputs)
+		rows, matrix := n.Rows(i, weights), make([]float32, layer.Outputs*layer.Inputs)
 		for input := range layer.Inputs {
-			for output, w := range m.Row(input)[:layer.Outputs] {
+			for output, w := range rows[input] {
 				matrix[output*layer.Inputs+input] = w
 			}
 		}
 		name := prefix + "layers." + strconv.Itoa(i)
 		put(a, name+".weight", matrix, layer.Outputs, layer.Inputs)
-		put(a, name+".bias", m.Row(layer.Inputs)[:layer.Outputs], layer.Outputs)
+		put(a, name+".bias", rows[layer.Inputs], layer.Outputs)
 	}
 }
 
@@ -101,11 +101,11 @@ func (a *archive) getWeights(prefix string, n *model.Network) ([]float32, error)
 		if err := cmp.Or(errMatrix, errBias); err != nil {
 			return nil, err
 		}
-		m := layer.Matrix(weights)
+		rows := n.Rows(i, weights)
 		for k, w := range matrix {
-			m.Row(k % layer.Inputs)[k/layer.Inputs] = w
+			rows[k%layer.Inputs][k/layer.Inputs] = w
 		}
-		copy(m.Row(layer.Inputs), bias)
+		copy(rows[layer.Inputs], bias)
 	}
 	if !finite(weights) {
 		return nil, errors.New("its weights are not finite")

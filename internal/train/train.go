@@ -84,7 +84,8 @@ func (j Job) Run(state *State, workers int) iter.Seq[Report] {
 
 type lane struct {
 	*model.Learner
-	stream *random.Stream
+	stream   *random.Stream
+	examples []model.Example
 }
 
 type trainer struct {
@@ -134,7 +135,7 @@ func newTrainer(j Job, state *State) *trainer {
 		t.clocks[step] = model.NewClock(j.Plan.Target[step].Level)
 	}
 	for i := range lanes {
-		t.lanes = append(t.lanes, lane{j.Network.NewLearner(state.Weights, t.gradients.Row(i), block), random.New(j.Seed, random.Batch)})
+		t.lanes = append(t.lanes, lane{j.Network.NewLearner(state.Weights, t.gradients.Row(i), block), random.New(j.Seed, random.Batch), make([]model.Example, block)})
 	}
 	return t
 }
@@ -161,10 +162,10 @@ func (t *trainer) learn(_, index int) {
 	lane, loss := t.lanes[index], 0.0
 	for block := index; block < t.blocks; block += len(t.lanes) {
 		lane.stream.At(t.Step, block)
-		for i := range t.block {
-			lane.Set(i, t.example(lane.stream, block*t.block+i))
+		for i := range lane.examples {
+			lane.examples[i] = t.example(lane.stream, block*t.block+i)
 		}
-		loss += lane.Learn(block != index)
+		loss += lane.Learn(lane.examples, block != index)
 	}
 	t.losses[index] = loss
 }

@@ -41,8 +41,8 @@ const (
 
 // machine is what a routine may ask of a processor.
 type machine interface {
-	lanes() int        // float32 values in a vector
-	tileWidths() []int // columns of a product's tiles, widest first; the last is 16
+	lanes() int                // float32 values in a vector
+	tileWidths(rows int) []int // columns of a product's tiles, widest first; the last is 16
 
 	begin(name string, r routine)
 	end()
@@ -67,6 +67,7 @@ type machine interface {
 	broadcast(dst vec, from mem)
 	store(to mem, src vec)
 	prefetch(from mem)
+	claim(to mem) // prefetches for writing, which takes the line from other cores
 	do(o op, dst, a, b vec)
 	mulAdd(dst, a, b, c vec) // dst = a*b + c
 	sqrt(dst, a vec)

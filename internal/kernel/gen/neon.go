@@ -34,8 +34,8 @@ func (n *neon) word(name string, opcode uint32, dst, a, b vec) {
 	n.emit("WORD $0x%08x // %s v%d, v%d, v%d", opcode|uint32(b)<<16|uint32(a)<<5|uint32(dst), name, dst, a, b)
 }
 
-func (n *neon) lanes() int        { return 4 }
-func (n *neon) tileWidths() []int { return []int{16} }
+func (n *neon) lanes() int           { return 4 }
+func (n *neon) tileWidths(int) []int { return []int{16} }
 
 func (n *neon) begin(name string, r routine) {
 	n.routine, n.regs, n.vecs, n.mostVecs, n.constants = r, 0, 0, 0, nil
@@ -140,6 +140,7 @@ func (n *neon) load(dst vec, from mem) {
 }
 func (n *neon) store(to mem, src vec)     { n.emit("FMOVQ F%d, %d(R%d)", src, to.offset, n.indexed(to)) }
 func (n *neon) prefetch(from mem)         { n.emit("PRFM %d(R%d), PLDL1KEEP", from.offset, n.indexed(from)) }
+func (n *neon) claim(to mem)              { n.emit("PRFM %d(R%d), PSTL1KEEP", to.offset, n.indexed(to)) }
 func (n *neon) sqrt(dst, a vec)           { n.word("fsqrt", 0x6ea1f800, dst, a, 0) }
 func (n *neon) toExponent(dst, a vec)     { n.emit("VSHL $23, V%d.S4, V%d.S4", a, dst) }
 func (n *neon) storeQuad(to mem, src vec) { n.store(to, src) }

@@ -8,12 +8,13 @@ import (
 
 // What each routine computes is said by its Go twin, in ../plain.go.
 var routines = []routine{
-	{"strip", names("c a b"), names("rows cols depth cStride aRow aCol bStride keep"), strip},
+	{"strips", names("c a b"), names("count rows cols depth cStride aRow aCol bStride keep"), strips},
 	{"transpose", names("dst src"), names("cols dstStride"), transpose},
 	{"multiply", names("dst a b"), nil, multiply},
 	{"silu", names("z"), nil, func(m machine) { silu(m, false) }},
 	{"siluSlope", names("z slope"), nil, func(m machine) { silu(m, true) }},
-	{"waves", names("sin cos x y variance wave"), nil, waves},
+	{"fades", names("rates dst variance"), nil, fades},
+	{"waves", names("turns dst x y fade"), names("stride"), waves},
 	{"sum", names("dst src squares"), names("count stride"), sum},
 	{"adam", names("weight mean square average gradient rates"), nil, adam},
 	{"peak", names("sink"), names("rounds"), peak},
@@ -21,7 +22,10 @@ var routines = []routine{
 
 var names = strings.Fields
 
-const tileRows = 6
+const (
+	tileRows = 6
+	line     = 16 // values in a cache line
+)
 
 func stride(m machine, name string) reg {
 	r := m.argument(name)
@@ -67,30 +71,40 @@ func loaded(m machine, from mem) vec {
 	return v
 }
 
-func strip(m machine) {
-	c, b, cols := m.argument("c"), m.argument("b"), m.argument("cols")
+func strips(m machine) {
+	c, a, count := m.argument("c"), m.argument("a"), m.argument("count")
 	aRow, aCol, bStride := stride(m, "aRow"), stride(m, "aCol"), stride(m, "bStride")
 	for rows := tileRows; rows >= 1; rows-- {
-		fewer := fmt.Sprintf("below%d", rows)
+		strip, fewer := fmt.Sprint("strip", rows), fmt.Sprint("below", rows)
 		m.scope(func() { m.jumpIfBelow(m.argument("rows"), rows, fewer) })
-		for _, width := range m.tileWidths() {
-			name := fmt.Sprintf("tile%dx%d", rows, width)
-			m.label(name)
-			m.jumpIfBelow(cols, width, name+"_end")
-			m.scope(func() { tile(m, name, rows, width, c, b, aRow, aCol, bStride) })
-			m.addConst(c, 4*width)
-			m.addConst(b, 4*width)
-			m.addConst(cols, -width)
-			m.jump(name)
-			m.label(name + "_end")
-		}
+		m.label(strip)
+		m.scope(func() {
+			corner, b, cols := m.copyReg(c), m.argument("b"), m.argument("cols")
+			for _, width := range m.tileWidths(rows) {
+				name := fmt.Sprintf("tile%dx%d", rows, width)
+				m.label(name)
+				m.jumpIfBelow(cols, width, name+"_end")
+				m.scope(func() { tile(m, name, rows, width, corner, a, b, aRow, aCol, bStride) })
+				m.addConst(corner, 4*width)
+				m.addConst(b, 4*width)
+				m.addConst(cols, -width)
+				m.jump(name)
+				m.label(name + "_end")
+			}
+			cStride := stride(m, "cStride")
+			for range rows {
+				m.addReg(c, cStride)
+				m.addReg(a, aRow)
+			}
+		})
+		m.countDown(count, 1, strip)
 		m.jump("below1")
 		m.label(fewer)
 	}
 }
 
 // tile holds rows × width values of c in registers while it runs down the depth of a and b.
-func tile(m machine, name string, rows, width int, c, b, aRow, aCol, bStride reg) {
+func tile(m machine, name string, rows, width int, c, aStart, b, aRow, aCol, bStride reg) {
 	across := width / m.lanes()
 	sums := vectors(m, rows*across)
 	overC := func(visit func(sum vec, address mem)) {
@@ -106,12 +120,12 @@ func tile(m machine, name string, rows, width int, c, b, aRow, aCol, bStride reg
 	}
 	overC(func(sum vec, address mem) {
 		if m.zero(sum); address.offset%64 == 0 {
-			m.prefetch(address)
+			m.claim(address)
 		}
 	})
 
 	// An address reaches three rows of a, so six rows take two pointers.
-	a := []reg{m.argument("a")}
+	a := []reg{m.copyReg(aStart)}
 	if rows > 3 {
 		a = append(a, m.copyReg(a[0]))
 		for range 3 {
@@ -181,13 +195,11 @@ func multiply(m machine) {
 // With 127 more, those bits are the exponent of that power of two.
 const rounder = 3<<22 + 127
 
-// splitWhole leaves in x its distance from the nearest whole number, and returns that number plus rounder.
-func splitWhole(m machine, x vec) vec {
-	shifted, whole := m.vector(), m.vector()
-	m.do(add, shifted, x, m.constant(rounder))
+// nearestWhole returns the whole number nearest to a value, given that value plus rounder.
+func nearestWhole(m machine, shifted vec) vec {
+	whole := m.vector()
 	m.do(sub, whole, shifted, m.constant(rounder))
-	m.do(sub, x, x, whole)
-	return shifted
+	return whole
 }
 
 // polynomial evaluates by Horner's rule, from the highest coefficient.
@@ -200,13 +212,23 @@ func polynomial(m machine, x vec, coefficients ...float32) vec {
 	return y
 }
 
-// exp2 returns two factors of 2^x, within 3e-7, with x held to ±30 so that no denormal follows. It overwrites x.
-func exp2(m machine, x vec) (fraction, power vec) {
-	m.do(least, x, x, m.constant(30))
-	m.do(most, x, x, m.constant(-30))
-	power = splitWhole(m, x)
-	m.toExponent(power, power)
-	return polynomial(m, x, 0.00132186722, 0.00967169832, 0.0555089302, 0.24022238, 0.693146884, 1), power
+// decay returns exp(−x) as power·above/below, within 5e-7, with x held to ±21 so that no denormal follows.
+// A ratio of quadratics takes fewer instructions than a polynomial, and SiLU divides anyway.
+func decay(m machine, x vec) (power, above, below vec) {
+	power, above, below = m.vector(), m.vector(), m.vector()
+	m.scope(func() {
+		rest := m.vector()
+		m.do(least, rest, x, m.constant(21))
+		m.do(most, rest, rest, m.constant(-21))
+		m.mulAdd(power, rest, m.constant(-math.Log2E), m.constant(rounder))
+		m.mulAdd(rest, nearestWhole(m, power), m.constant(math.Ln2), rest)
+		m.toExponent(power, power)
+		// Padé's 12 and 6, moved to even out the error for |rest| ≤ ln 2/2.
+		m.mulAdd(below, rest, rest, m.constant(12.0301203))
+		m.mulAdd(above, rest, m.constant(-6.01502253), below)
+		m.mulAdd(below, rest, m.constant(6.01502253), below)
+	})
+	return power, above, below
 }
 
 func silu(m machine, withSlope bool) {
@@ -215,49 +237,81 @@ func silu(m machine, withSlope bool) {
 		slices += " slope"
 	}
 	each(m, slices, func(p []mem) {
-		z, t := loaded(m, p[0]), m.vector()
-		m.do(mul, t, z, m.constant(-math.Log2E))
-		inverse, power := exp2(m, t)
-		m.mulAdd(inverse, inverse, power, m.constant(1))
+		z := loaded(m, p[0])
+		power, total, below := decay(m, z)
+		m.mulAdd(total, total, power, below) // the sigmoid is below/total
 		if !withSlope {
-			m.do(div, z, z, inverse)
+			m.do(mul, z, z, below)
+			m.do(div, z, z, total)
 			m.store(p[0], z)
 			return
 		}
-		sigmoid := inverse
-		m.do(div, sigmoid, m.constant(1), inverse)
+		sigmoid, slope := below, total
+		m.do(div, sigmoid, below, total)
 		m.do(mul, z, z, sigmoid)
 		m.store(p[0], z)
-		m.do(sub, t, m.constant(1), sigmoid)
-		m.mulAdd(t, t, z, sigmoid)
-		m.store(p[1], t)
+		m.do(sub, slope, m.constant(1), sigmoid)
+		m.mulAdd(slope, slope, z, sigmoid)
+		m.store(p[1], slope)
 	})
 }
 
-func waves(m machine) {
-	wave := m.argument("wave")
-	times := func(from mem, term int) vec {
-		v := m.vector()
-		m.broadcast(v, mem{base: wave, offset: 4 * term})
-		m.scope(func() { m.do(mul, v, v, loaded(m, from)) })
-		return v
+// acrossLine runs body for each vector of a cache line, and gives it that vector's address in any line.
+func acrossLine(m machine, body func(in func(line reg) mem)) {
+	for offset := 0; offset < 4*line; offset += 4 * m.lanes() {
+		m.scope(func() { body(func(line reg) mem { return mem{base: line, offset: offset} }) })
 	}
-	each(m, "sin cos x y variance", func(p []mem) {
-		fade, power := exp2(m, times(p[4], 2))
-		m.do(mul, fade, fade, power)
-		turns, square := times(p[2], 0), times(p[3], 1)
-		m.do(add, turns, turns, square)
-		m.scope(func() { splitWhole(m, turns) })
-		m.do(mul, square, turns, turns)
-		// Least-squares fits to sin(2πr)/r and cos(2πr) in r², for |r| ≤ ½.
-		sin := polynomial(m, square, -12.2688599, 41.203743, -76.579689, 81.596138, -41.3414192, 6.28318262)
-		m.do(mul, sin, sin, turns)
-		m.do(mul, sin, sin, fade)
-		m.store(p[0], sin)
-		cos := polynomial(m, square, 6.54277802, -25.9790726, 60.1712151, -85.450676, 64.9391556, -19.7392063, 1)
-		m.do(mul, cos, cos, fade)
-		m.store(p[1], cos)
+}
+
+func fades(m machine) {
+	rates, left, dst, variance, rate := m.argument("rates"), m.length("rates"), m.argument("dst"), m.argument("variance"), m.vector()
+	m.label("next")
+	m.broadcast(rate, at(rates))
+	acrossLine(m, func(in func(reg) mem) {
+		x := loaded(m, in(variance))
+		m.do(mul, x, x, rate)
+		power, above, below := decay(m, x)
+		m.do(mul, above, above, power)
+		m.do(div, above, above, below)
+		m.store(in(dst), above)
 	})
+	m.addConst(rates, 4)
+	m.addConst(dst, 4*line)
+	m.countDown(left, 1, "next")
+}
+
+func waves(m machine) {
+	turns, left, x, y, fade := m.argument("turns"), m.length("turns"), m.argument("x"), m.argument("y"), m.argument("fade")
+	sines, step, perX, perY := m.argument("dst"), stride(m, "stride"), m.vector(), m.vector()
+	m.label("next")
+	cosines := m.copyReg(sines)
+	m.addReg(cosines, step)
+	m.broadcast(perX, at(turns))
+	m.broadcast(perY, mem{base: turns, offset: 4})
+	acrossLine(m, func(in func(reg) mem) {
+		r, square := loaded(m, in(x)), m.vector()
+		m.do(mul, r, r, perX)
+		m.mulAdd(r, loaded(m, in(y)), perY, r)
+		m.do(add, square, r, m.constant(rounder))
+		m.do(sub, r, r, nearestWhole(m, square))
+		m.do(mul, square, r, r)
+		// Least-squares fits in r² to s = √2·sin πr and c = √2·cos πr, for |r| ≤ ½. Then sin 2πr = s·c, and cos 2πr = 1 − s².
+		s := polynomial(m, square, 0.109202982, -0.845762056, 3.60628867, -7.30824114, 4.44288283)
+		c := polynomial(m, square, 0.310685871, -1.88355683, 5.7394602, -6.97885094, 1.4142135)
+		amplitude, faded := loaded(m, in(fade)), square
+		m.do(mul, s, s, r)
+		m.do(mul, faded, s, amplitude)
+		m.do(mul, c, c, faded)
+		m.store(in(sines), c)
+		m.do(mul, s, s, faded)
+		m.do(sub, s, amplitude, s)
+		m.store(in(cosines), s)
+	})
+	m.addReg(sines, step)
+	m.addReg(sines, step)
+	m.addConst(turns, 8)
+	m.addConst(fade, 4*line)
+	m.countDown(left, 2, "next")
 }
 
 func sum(m machine) {
@@ -288,6 +342,7 @@ func adam(m machine) {
 		return value
 	}
 	each(m, "weight mean square average gradient", func(p []mem) {
+		m.claim(mem{base: p[0].base, offset: 2048})
 		g := loaded(m, p[4])
 		m.mulAdd(g, g, gradientScale, m.constant(0x1p-50))
 		mean := approach(p[1], g, meanRate)

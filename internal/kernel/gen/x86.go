@@ -46,13 +46,16 @@ type pinned struct {
 }
 
 // pinnedLimit leaves AVX2, which has 16 registers, enough of them to compute in.
-const pinnedLimit = 10
+const pinnedLimit = 9
 
 func (x *x86) lanes() int { return x.width }
 
-func (x *x86) tileWidths() []int {
+func (x *x86) tileWidths(rows int) []int {
 	if x.width == 16 {
 		return []int{64, 32, 16}
+	}
+	if rows <= 2 {
+		return []int{32, 16} // or each sum would wait for its own last step
 	}
 	return []int{16}
 }
@@ -177,6 +180,14 @@ func (x *x86) prefetch(from mem)           { assembler.PREFETCHT0(x.address(from
 func (x *x86) sqrt(dst, a vec)             { assembler.VSQRTPS(x.vecs[a], x.vecs[dst]) }
 func (x *x86) toExponent(dst, a vec)       { assembler.VPSLLD(operand.U8(23), x.vecs[a], x.vecs[dst]) }
 func (x *x86) storeQuad(to mem, src vec)   { x.store(to, src) }
+
+// claim is PREFETCHW (AX), which Go's assembler lacks.
+func (x *x86) claim(to mem) {
+	assembler.LEAQ(x.address(to), avo.RAX)
+	for _, code := range []operand.U8{0x0f, 0x0d, 0x08} {
+		assembler.Instruction(&ir.Instruction{Opcode: "BYTE", Operands: []operand.Op{code}, Inputs: []operand.Op{avo.RAX}})
+	}
+}
 
 func (x *x86) do(o op, dst, a, b vec) {
 	[]func(...operand.Op){
