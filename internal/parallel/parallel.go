@@ -9,23 +9,51 @@ import (
 	"time"
 )
 
-// patience is how long a worker spins. More would starve the other programs of a busy machine.
-const patience = 100 * time.Microsecond
+const (
+	// grace is how long a worker waits before it helps the others. Even looking at their shares slows them down.
+	grace = 3 * time.Microsecond
+	// patience is how long it then spins. More would starve the other programs of a busy machine.
+	patience = 100 * time.Microsecond
+)
+
+// Gap keeps the fields before it off the cache lines of those after it, so that different cores can write them.
+type Gap [128]byte
 
 // Pool is a set of workers, of which the caller of Run is number 0.
 type Pool struct {
 	workers []worker
-	job     func(worker, task int)
-	pending atomic.Int64
-	round   atomic.Int64 // counts the jobs, and is negative once the pool is closed
 	failure atomic.Pointer[any]
+	_       Gap
+	job     func(worker, task int)
+	order   atomic.Uint64 // the tally of the job's tasks
+	closed  atomic.Bool
+	_       Gap
 }
 
 type worker struct {
-	tasks  atomic.Uint64 // the end of its share in the high half, the next task in the low half
+	taken  atomic.Uint64 // the tally of tasks taken from its share
+	_      Gap
+	done   atomic.Uint64 // the tally of tasks that it has finished
+	_      Gap
 	asleep atomic.Bool
 	alarm  chan struct{}
-	_      [128]byte // a cache line of its own
+	_      Gap
+}
+
+// A tally is a job's number and a count of its tasks, in one word. So no count needs to be reset between jobs.
+type tally uint64
+
+const nextJob tally = 1 << 32
+
+func (t tally) job() tally { return t &^ (nextJob - 1) }
+func (t tally) count() int { return int(t - t.job()) }
+
+// in is the tally as it stands in a job, where one from an earlier job counts nothing.
+func (t tally) in(job tally) tally {
+	if int64(t-job) < 0 {
+		return job
+	}
+	return t
 }
 
 // NewPool starts the workers. Close stops them.
@@ -47,49 +75,71 @@ func (p *Pool) Size() int { return len(p.workers) }
 // Each worker starts on the same share every time, which keeps its cache warm, and then helps the others.
 // A panic in a task is raised again here.
 func (p *Pool) Run(tasks int, job func(worker, task int)) {
+	order := tally(p.order.Load()).job() + nextJob + tally(tasks)
 	p.job = job
-	p.pending.Store(int64(tasks))
-	for i, n := 0, len(p.workers); i < n; i++ {
-		p.workers[i].tasks.Store(uint64((i+1)*tasks/n)<<32 | uint64(i*tasks/n))
-	}
-	p.announce(p.round.Load() + 1)
-	p.work(0)
-	p.workers[0].await(func() bool { return p.pending.Load() == 0 })
-	if failure := p.failure.Swap(nil); failure != nil {
+	p.announce(order)
+	p.work(0, order, func() bool {
+		done := 0
+		for i := range p.workers {
+			done += tally(p.workers[i].done.Load()).in(order.job()).count()
+		}
+		return done == tasks
+	})
+	if failure := p.failure.Load(); failure != nil {
+		p.failure.Store(nil)
 		panic(*failure)
 	}
 }
 
 // Close lets the workers end.
-func (p *Pool) Close() { p.announce(-1) }
+func (p *Pool) Close() {
+	p.closed.Store(true)
+	p.announce(tally(p.order.Load()).job() + nextJob)
+}
 
-func (p *Pool) announce(round int64) {
-	p.round.Store(round)
+func (p *Pool) announce(order tally) {
+	p.order.Store(uint64(order))
 	for i := 1; i < len(p.workers); i++ {
 		p.workers[i].wake()
 	}
 }
 
 func (p *Pool) serve(id int) {
-	for seen := int64(0); seen >= 0; {
-		p.workers[id].await(func() bool { return p.round.Load() != seen })
-		seen = p.round.Load()
-		p.work(id)
+	for order := p.order.Load(); !p.closed.Load(); order = p.order.Load() {
+		p.work(id, tally(order), func() bool { return p.order.Load() != order })
 	}
 }
 
-func (p *Pool) work(id int) {
-	done := int64(0)
-	for i := range p.workers {
-		share := &p.workers[(id+i)%len(p.workers)].tasks
-		for span := share.Load(); uint32(span) < uint32(span>>32); span = share.Load() {
-			if share.CompareAndSwap(span, span+1) {
-				p.do(id, int(uint32(span)))
-				done++
-			}
+// work returns when the job is over for this worker.
+func (p *Pool) work(id int, order tally, over func() bool) {
+	if p.take(id, id, order); spin(over, grace) {
+		return
+	}
+	for i := 1; i < len(p.workers); i++ {
+		p.take(id, (id+i)%len(p.workers), order)
+	}
+	for !spin(over, patience) {
+		p.workers[id].sleep(over)
+	}
+}
+
+// take does what is left of an owner's share.
+func (p *Pool) take(id, owner int, order tally) {
+	first, end := owner*order.count()/len(p.workers), (owner+1)*order.count()/len(p.workers)
+	share, done := &p.workers[owner].taken, tally(0)
+	for {
+		seen := share.Load()
+		taken := tally(seen).in(order.job())
+		if taken.job() != order.job() || first+taken.count() == end {
+			break
+		}
+		if share.CompareAndSwap(seen, uint64(taken+1)) {
+			p.do(id, first+taken.count())
+			done++
 		}
 	}
-	if done > 0 && p.pending.Add(-done) == 0 {
+	if own := &p.workers[id].done; done > 0 {
+		own.Store(uint64(tally(own.Load()).in(order.job()) + done))
 		p.workers[0].wake()
 	}
 }
@@ -103,16 +153,20 @@ func (p *Pool) do(id, task int) {
 	p.job(id, task)
 }
 
-func (w *worker) await(ready func() bool) {
-	for start := time.Now(); !ready(); {
-		if time.Since(start) < patience {
-			continue
+func spin(over func() bool, limit time.Duration) bool {
+	for start := time.Now(); !over(); {
+		if time.Since(start) > limit {
+			return false
 		}
-		w.asleep.Store(true)
-		// If a waker has cleared the flag, its alarm is on the way and must be taken.
-		if !ready() || !w.asleep.Swap(false) {
-			<-w.alarm
-		}
+	}
+	return true
+}
+
+func (w *worker) sleep(over func() bool) {
+	w.asleep.Store(true)
+	// If a waker has cleared the flag, its alarm is on the way and must be taken.
+	if !over() || !w.asleep.Swap(false) {
+		<-w.alarm
 	}
 }
 

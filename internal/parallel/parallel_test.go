@@ -37,3 +37,15 @@ func TestAPanicReachesTheCaller(t *testing.T) {
 		}
 	})
 }
+
+// BenchmarkRun is the cost of handing out a job and waiting for it, beside two microseconds of work.
+func BenchmarkRun(b *testing.B) {
+	pool := NewPool(2)
+	defer pool.Close()
+	for b.Loop() {
+		pool.Run(2, func(_, _ int) {
+			for start := time.Now(); time.Since(start) < 2*time.Microsecond; {
+			}
+		})
+	}
+}

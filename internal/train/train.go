@@ -9,8 +9,6 @@ import (
 	"iter"
 	"math"
 
-	"gonum.org/v1/gonum/floats"
-
 	"diffuse/internal/denoise"
 	"diffuse/internal/kernel"
 	"diffuse/internal/model"
@@ -66,15 +64,12 @@ func (j Job) Run(state *State, workers int) iter.Seq[Report] {
 		pool := parallel.NewPool(min(workers, len(t.lanes)))
 		defer pool.Close()
 		learn, sum, update := t.learn, t.sum, t.update
-		offsets := random.New(j.Seed, random.BatchOffset)
 		for state.Step < j.Steps {
 			state.Step++
-			t.offset = offsets.At(state.Step, 0).Float64()
 			pool.Run(len(t.lanes), learn)
 			pool.Run(len(t.lanes), sum)
-			report := Report{state.Step, floats.Sum(t.losses), math.Sqrt(floats.Sum(t.squares))}
-			t.rates = j.rates(state.Step, report.Norm)
 			pool.Run(len(t.lanes), update)
+			report := t.report()
 			if !yield(report) {
 				return
 			}
@@ -82,27 +77,29 @@ func (j Job) Run(state *State, workers int) iter.Seq[Report] {
 	}
 }
 
+// lane is one task of each job: it learns from its blocks, and sums and updates its share of the weights.
+// With finer tasks, an idle worker would take over weights that lie in another core's cache, which costs more than waiting.
 type lane struct {
 	*model.Learner
-	stream   *random.Stream
-	examples []model.Example
+	stream, offsets *random.Stream
+	examples        []model.Example
+	from, to        int // its share
+	scratch         [kernel.Line]float32
+	rates           kernel.Rates
+	_               parallel.Gap
+	loss, square    float64 // of its blocks, and of its share of the gradient
+	_               parallel.Gap
 }
 
 type trainer struct {
 	Job
 	*State
-	block, blocks int
-	lanes         []lane
-	clocks        []model.Clock
-	times         random.Discrete
-
-	offset    float64       // of this step's stratified t
+	blocks    int
+	lanes     []lane
+	clocks    []model.Clock
+	times     random.Discrete
 	gradients kernel.Matrix // a row for each lane
 	gradient  []float32
-	scratch   []float32
-	losses    []float64 // of each lane
-	squares   []float64 // of each chunk of the gradient
-	rates     kernel.Rates
 }
 
 // cut returns the points in a block and the number of lanes. A lane costs a pass over the weights,
@@ -125,27 +122,29 @@ func newTrainer(j Job, state *State) *trainer {
 	size := j.Network.Size
 	block, lanes := cut(j.BatchSize)
 	t := &trainer{
-		Job: j, State: state, block: block, blocks: (j.BatchSize + block - 1) / block,
+		Job: j, State: state, blocks: (j.BatchSize + block - 1) / block,
 		clocks: make([]model.Clock, len(j.Plan.Target)), times: random.NewDiscrete(j.Plan.Chance),
 		gradients: kernel.RowMajor(kernel.Alloc(lanes*size), lanes, size), gradient: kernel.Alloc(size),
-		scratch: kernel.Alloc(lanes * 2 * kernel.Line),
-		losses:  make([]float64, lanes), squares: make([]float64, (size+chunk-1)/chunk),
 	}
 	for step := 1; step < len(t.clocks); step++ {
 		t.clocks[step] = model.NewClock(j.Plan.Target[step].Level)
 	}
 	for i := range lanes {
-		t.lanes = append(t.lanes, lane{j.Network.NewLearner(state.Weights, t.gradients.Row(i), block), random.New(j.Seed, random.Batch), make([]model.Example, block)})
+		t.lanes = append(t.lanes, lane{
+			Learner: j.Network.NewLearner(state.Weights, t.gradients.Row(i), block), examples: make([]model.Example, block),
+			stream: random.New(j.Seed, random.Batch), offsets: random.New(j.Seed, random.BatchOffset),
+			from: kernel.Pad(i * size / lanes), to: kernel.Pad((i + 1) * size / lanes),
+		})
 	}
 	return t
 }
 
 // example draws row i of the batch. The rows' t are spread evenly over their distribution.
-func (t *trainer) example(stream *random.Stream, i int) model.Example {
+func (t *trainer) example(stream *random.Stream, i int, offset float64) model.Example {
 	if i >= t.BatchSize {
 		return model.Example{Clock: &t.clocks[1], Class: denoise.NoClass}
 	}
-	step := t.times.Quantile((float64(i) + t.offset) / float64(t.BatchSize))
+	step := t.times.Quantile((float64(i) + offset) / float64(t.BatchSize))
 	target := &t.Plan.Target[step]
 	x0, class := t.Draw(stream)
 	eps := stream.Normal()
@@ -159,35 +158,38 @@ func (t *trainer) example(stream *random.Stream, i int) model.Example {
 }
 
 func (t *trainer) learn(_, index int) {
-	lane, loss := t.lanes[index], 0.0
+	l := &t.lanes[index]
+	loss, offset := 0.0, l.offsets.At(t.Step, 0).Float64()
 	for block := index; block < t.blocks; block += len(t.lanes) {
-		lane.stream.At(t.Step, block)
-		for i := range lane.examples {
-			lane.examples[i] = t.example(lane.stream, block*t.block+i)
+		l.stream.At(t.Step, block)
+		for i := range l.examples {
+			l.examples[i] = t.example(l.stream, block*len(l.examples)+i, offset)
 		}
-		loss += lane.Learn(lane.examples, block != index)
+		loss += l.Learn(l.examples, block != index)
 	}
-	t.losses[index] = loss
+	l.loss = loss
 }
 
-// share is the range of the weights that one task sums and updates. There is a task for each lane only:
-// with finer ones, an idle worker would take over weights that lie in another core's cache, which costs more than waiting.
-func (t *trainer) share(index int) (from, to int) {
-	edge := func(i int) int { return min(i*len(t.squares)/len(t.lanes)*chunk, len(t.gradient)) }
-	return edge(index), edge(index + 1)
-}
-
-func (t *trainer) sum(worker, index int) {
-	for from, end := t.share(index); from < end; from += chunk {
-		to := min(from+chunk, end)
-		lanes := t.gradients.Corner(len(t.lanes), to-from)
-		lanes.Data = lanes.Data[from:]
-		t.squares[from/chunk] = kernel.Sum(t.gradient[from:to], lanes, t.scratch[worker*2*kernel.Line:])
+func (t *trainer) sum(_, index int) {
+	l, square := &t.lanes[index], 0.0
+	for from := l.from; from < l.to; from += chunk {
+		to := min(from+chunk, l.to)
+		square += kernel.Sum(t.gradient[from:to], t.gradients.From(0, from).Corner(len(t.lanes), to-from), l.scratch[:])
 	}
+	l.square = square
 }
 
 func (t *trainer) update(_, index int) {
-	if from, to := t.share(index); from < to {
-		kernel.Adam(t.Weights[from:to], t.Mean[from:], t.Square[from:], t.Average[from:], t.gradient[from:], &t.rates)
+	if l := &t.lanes[index]; l.from < l.to {
+		l.rates = t.rates(t.Step, t.report().Norm)
+		kernel.Adam(t.Weights[l.from:l.to], t.Mean[l.from:], t.Square[l.from:], t.Average[l.from:], t.gradient[l.from:], &l.rates)
 	}
+}
+
+func (t *trainer) report() Report {
+	loss, square := 0.0, 0.0
+	for i := range t.lanes {
+		loss, square = loss+t.lanes[i].loss, square+t.lanes[i].square
+	}
+	return Report{t.Step, loss, math.Sqrt(square)}
 }
