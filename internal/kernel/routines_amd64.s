@@ -29,50 +29,56 @@ strip6:
 tile6x16:
 	CMPQ    R11, $+16
 	JL      tile6x16_end
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
 	MOVQ    R9, R12
 	MOVQ    cStride+104(FP), R13
 	SHLQ    $0x02, R13
-	VXORPS  Y0, Y0, Y0
-	LEAQ    (R12), AX
-	BYTE    $0x0f
-	BYTE    $0x0d
-	BYTE    $0x08
-	VXORPS  Y1, Y1, Y1
 	ADDQ    R13, R12
-	VXORPS  Y2, Y2, Y2
-	LEAQ    (R12), AX
-	BYTE    $0x0f
-	BYTE    $0x0d
-	BYTE    $0x08
-	VXORPS  Y3, Y3, Y3
 	ADDQ    R13, R12
-	VXORPS  Y4, Y4, Y4
-	LEAQ    (R12), AX
-	BYTE    $0x0f
-	BYTE    $0x0d
-	BYTE    $0x08
-	VXORPS  Y5, Y5, Y5
 	ADDQ    R13, R12
-	VXORPS  Y6, Y6, Y6
-	LEAQ    (R12), AX
-	BYTE    $0x0f
-	BYTE    $0x0d
-	BYTE    $0x08
-	VXORPS  Y7, Y7, Y7
 	ADDQ    R13, R12
-	VXORPS  Y8, Y8, Y8
-	LEAQ    (R12), AX
-	BYTE    $0x0f
-	BYTE    $0x0d
-	BYTE    $0x08
-	VXORPS  Y9, Y9, Y9
 	ADDQ    R13, R12
-	VXORPS  Y10, Y10, Y10
+	ADDQ    R13, R12
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Y11, Y11, Y11
+	ADDQ    R13, R12
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
 	ADDQ    R13, R12
 	MOVQ    DX, AX
 	MOVQ    AX, R12
@@ -106,6 +112,7 @@ tile6x16_depth:
 	VFMADD231PS  Y13, Y14, Y11
 	ADDQ         DI, AX
 	ADDQ         DI, R12
+	PREFETCHT0   64(AX)
 	PREFETCHT0   (R13)(R8*8)
 	ADDQ         R8, R13
 	SUBQ         $+1, R14
@@ -206,43 +213,48 @@ strip5:
 tile5x16:
 	CMPQ    R11, $+16
 	JL      tile5x16_end
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
 	MOVQ    R9, R12
 	MOVQ    cStride+104(FP), R13
 	SHLQ    $0x02, R13
-	VXORPS  Y0, Y0, Y0
-	LEAQ    (R12), AX
-	BYTE    $0x0f
-	BYTE    $0x0d
-	BYTE    $0x08
-	VXORPS  Y1, Y1, Y1
 	ADDQ    R13, R12
-	VXORPS  Y2, Y2, Y2
-	LEAQ    (R12), AX
-	BYTE    $0x0f
-	BYTE    $0x0d
-	BYTE    $0x08
-	VXORPS  Y3, Y3, Y3
 	ADDQ    R13, R12
-	VXORPS  Y4, Y4, Y4
-	LEAQ    (R12), AX
-	BYTE    $0x0f
-	BYTE    $0x0d
-	BYTE    $0x08
-	VXORPS  Y5, Y5, Y5
 	ADDQ    R13, R12
-	VXORPS  Y6, Y6, Y6
-	LEAQ    (R12), AX
-	BYTE    $0x0f
-	BYTE    $0x0d
-	BYTE    $0x08
-	VXORPS  Y7, Y7, Y7
 	ADDQ    R13, R12
-	VXORPS  Y8, Y8, Y8
+	ADDQ    R13, R12
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Y9, Y9, Y9
+	ADDQ    R13, R12
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
 	ADDQ    R13, R12
 	MOVQ    DX, AX
 	MOVQ    AX, R12
@@ -273,6 +285,7 @@ tile5x16_depth:
 	VFMADD231PS  Y11, Y12, Y9
 	ADDQ         DI, AX
 	ADDQ         DI, R12
+	PREFETCHT0   64(AX)
 	PREFETCHT0   (R13)(R8*8)
 	ADDQ         R8, R13
 	SUBQ         $+1, R14
@@ -363,36 +376,40 @@ strip4:
 tile4x16:
 	CMPQ    R11, $+16
 	JL      tile4x16_end
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
 	MOVQ    R9, R12
 	MOVQ    cStride+104(FP), R13
 	SHLQ    $0x02, R13
-	VXORPS  Y0, Y0, Y0
-	LEAQ    (R12), AX
-	BYTE    $0x0f
-	BYTE    $0x0d
-	BYTE    $0x08
-	VXORPS  Y1, Y1, Y1
 	ADDQ    R13, R12
-	VXORPS  Y2, Y2, Y2
-	LEAQ    (R12), AX
-	BYTE    $0x0f
-	BYTE    $0x0d
-	BYTE    $0x08
-	VXORPS  Y3, Y3, Y3
 	ADDQ    R13, R12
-	VXORPS  Y4, Y4, Y4
-	LEAQ    (R12), AX
-	BYTE    $0x0f
-	BYTE    $0x0d
-	BYTE    $0x08
-	VXORPS  Y5, Y5, Y5
 	ADDQ    R13, R12
-	VXORPS  Y6, Y6, Y6
+	ADDQ    R13, R12
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Y7, Y7, Y7
+	ADDQ    R13, R12
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
 	ADDQ    R13, R12
 	MOVQ    DX, AX
 	MOVQ    AX, R12
@@ -420,6 +437,7 @@ tile4x16_depth:
 	VFMADD231PS  Y9, Y10, Y7
 	ADDQ         DI, AX
 	ADDQ         DI, R12
+	PREFETCHT0   64(AX)
 	PREFETCHT0   (R13)(R8*8)
 	ADDQ         R8, R13
 	SUBQ         $+1, R14
@@ -500,29 +518,32 @@ strip3:
 tile3x16:
 	CMPQ    R11, $+16
 	JL      tile3x16_end
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
 	MOVQ    R9, R12
 	MOVQ    cStride+104(FP), R13
 	SHLQ    $0x02, R13
-	VXORPS  Y0, Y0, Y0
-	LEAQ    (R12), AX
-	BYTE    $0x0f
-	BYTE    $0x0d
-	BYTE    $0x08
-	VXORPS  Y1, Y1, Y1
 	ADDQ    R13, R12
-	VXORPS  Y2, Y2, Y2
-	LEAQ    (R12), AX
-	BYTE    $0x0f
-	BYTE    $0x0d
-	BYTE    $0x08
-	VXORPS  Y3, Y3, Y3
 	ADDQ    R13, R12
-	VXORPS  Y4, Y4, Y4
+	ADDQ    R13, R12
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Y5, Y5, Y5
+	ADDQ    R13, R12
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	ADDQ    R13, R12
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
 	ADDQ    R13, R12
 	MOVQ    DX, AX
 	MOVQ    R10, R12
@@ -542,6 +563,7 @@ tile3x16_depth:
 	VFMADD231PS  Y6, Y8, Y4
 	VFMADD231PS  Y7, Y8, Y5
 	ADDQ         DI, AX
+	PREFETCHT0   64(AX)
 	PREFETCHT0   (R12)(R8*8)
 	ADDQ         R8, R12
 	SUBQ         $+1, R13
@@ -612,34 +634,36 @@ strip2:
 tile2x32:
 	CMPQ    R11, $+32
 	JL      tile2x32_end
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
 	MOVQ    R9, R12
 	MOVQ    cStride+104(FP), R13
 	SHLQ    $0x02, R13
-	VXORPS  Y0, Y0, Y0
-	LEAQ    (R12), AX
-	BYTE    $0x0f
-	BYTE    $0x0d
-	BYTE    $0x08
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	LEAQ    64(R12), AX
-	BYTE    $0x0f
-	BYTE    $0x0d
-	BYTE    $0x08
-	VXORPS  Y3, Y3, Y3
 	ADDQ    R13, R12
-	VXORPS  Y4, Y4, Y4
+	ADDQ    R13, R12
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
 	LEAQ    64(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Y7, Y7, Y7
+	ADDQ    R13, R12
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
+	LEAQ    64(R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
 	ADDQ    R13, R12
 	MOVQ    DX, AX
 	MOVQ    R10, R12
@@ -662,6 +686,7 @@ tile2x32_depth:
 	VFMADD231PS  Y10, Y12, Y6
 	VFMADD231PS  Y11, Y12, Y7
 	ADDQ         DI, AX
+	PREFETCHT0   64(AX)
 	PREFETCHT0   (R12)(R8*8)
 	ADDQ         R8, R12
 	SUBQ         $+1, R13
@@ -714,22 +739,24 @@ tile2x32_end:
 tile2x16:
 	CMPQ    R11, $+16
 	JL      tile2x16_end
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
 	MOVQ    R9, R12
 	MOVQ    cStride+104(FP), R13
 	SHLQ    $0x02, R13
-	VXORPS  Y0, Y0, Y0
-	LEAQ    (R12), AX
-	BYTE    $0x0f
-	BYTE    $0x0d
-	BYTE    $0x08
-	VXORPS  Y1, Y1, Y1
 	ADDQ    R13, R12
-	VXORPS  Y2, Y2, Y2
+	ADDQ    R13, R12
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Y3, Y3, Y3
+	ADDQ    R13, R12
+	LEAQ    (R12), AX
+	BYTE    $0x0f
+	BYTE    $0x0d
+	BYTE    $0x08
 	ADDQ    R13, R12
 	MOVQ    DX, AX
 	MOVQ    R10, R12
@@ -746,6 +773,7 @@ tile2x16_depth:
 	VFMADD231PS  Y4, Y6, Y2
 	VFMADD231PS  Y5, Y6, Y3
 	ADDQ         DI, AX
+	PREFETCHT0   64(AX)
 	PREFETCHT0   (R12)(R8*8)
 	ADDQ         R8, R12
 	SUBQ         $+1, R13
@@ -806,21 +834,22 @@ strip1:
 tile1x32:
 	CMPQ    R11, $+32
 	JL      tile1x32_end
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
 	MOVQ    R9, R12
 	MOVQ    cStride+104(FP), R13
 	SHLQ    $0x02, R13
-	VXORPS  Y0, Y0, Y0
+	ADDQ    R13, R12
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
 	LEAQ    64(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Y3, Y3, Y3
 	ADDQ    R13, R12
 	MOVQ    DX, AX
 	MOVQ    R10, R12
@@ -838,6 +867,7 @@ tile1x32_depth:
 	VFMADD231PS  Y6, Y8, Y2
 	VFMADD231PS  Y7, Y8, Y3
 	ADDQ         DI, AX
+	PREFETCHT0   64(AX)
 	PREFETCHT0   (R12)(R8*8)
 	ADDQ         R8, R12
 	SUBQ         $+1, R13
@@ -876,15 +906,16 @@ tile1x32_end:
 tile1x16:
 	CMPQ    R11, $+16
 	JL      tile1x16_end
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
 	MOVQ    R9, R12
 	MOVQ    cStride+104(FP), R13
 	SHLQ    $0x02, R13
-	VXORPS  Y0, Y0, Y0
+	ADDQ    R13, R12
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Y1, Y1, Y1
 	ADDQ    R13, R12
 	MOVQ    DX, AX
 	MOVQ    R10, R12
@@ -898,6 +929,7 @@ tile1x16_depth:
 	VFMADD231PS  Y2, Y4, Y0
 	VFMADD231PS  Y3, Y4, Y1
 	ADDQ         DI, AX
+	PREFETCHT0   64(AX)
 	PREFETCHT0   (R12)(R8*8)
 	ADDQ         R8, R12
 	SUBQ         $+1, R13
@@ -1390,7 +1422,7 @@ start:
 	MOVQ         weight_len+8(FP), R8
 
 next:
-	LEAQ        2048(CX), AX
+	LEAQ        512(CX), AX
 	BYTE        $0x0f
 	BYTE        $0x0d
 	BYTE        $0x08
@@ -1515,130 +1547,136 @@ strip6:
 tile6x64:
 	CMPQ    R11, $+64
 	JL      tile6x64_end
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	VXORPS  Z10, Z10, Z10
+	VXORPS  Z11, Z11, Z11
+	VXORPS  Z12, Z12, Z12
+	VXORPS  Z13, Z13, Z13
+	VXORPS  Z14, Z14, Z14
+	VXORPS  Z15, Z15, Z15
+	VXORPS  Z16, Z16, Z16
+	VXORPS  Z17, Z17, Z17
+	VXORPS  Z18, Z18, Z18
+	VXORPS  Z19, Z19, Z19
+	VXORPS  Z20, Z20, Z20
+	VXORPS  Z21, Z21, Z21
+	VXORPS  Z22, Z22, Z22
+	VXORPS  Z23, Z23, Z23
 	MOVQ    R9, R12
 	MOVQ    cStride+104(FP), R13
 	SHLQ    $0x02, R13
-	VXORPS  Z0, Z0, Z0
+	ADDQ    R13, R12
+	ADDQ    R13, R12
+	ADDQ    R13, R12
+	ADDQ    R13, R12
+	ADDQ    R13, R12
+	ADDQ    R13, R12
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z1, Z1, Z1
 	LEAQ    64(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z2, Z2, Z2
 	LEAQ    128(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z3, Z3, Z3
 	LEAQ    192(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
 	ADDQ    R13, R12
-	VXORPS  Z4, Z4, Z4
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z5, Z5, Z5
 	LEAQ    64(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z6, Z6, Z6
 	LEAQ    128(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z7, Z7, Z7
 	LEAQ    192(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
 	ADDQ    R13, R12
-	VXORPS  Z8, Z8, Z8
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z9, Z9, Z9
 	LEAQ    64(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z10, Z10, Z10
 	LEAQ    128(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z11, Z11, Z11
 	LEAQ    192(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
 	ADDQ    R13, R12
-	VXORPS  Z12, Z12, Z12
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z13, Z13, Z13
 	LEAQ    64(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z14, Z14, Z14
 	LEAQ    128(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z15, Z15, Z15
 	LEAQ    192(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
 	ADDQ    R13, R12
-	VXORPS  Z16, Z16, Z16
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z17, Z17, Z17
 	LEAQ    64(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z18, Z18, Z18
 	LEAQ    128(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z19, Z19, Z19
 	LEAQ    192(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
 	ADDQ    R13, R12
-	VXORPS  Z20, Z20, Z20
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z21, Z21, Z21
 	LEAQ    64(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z22, Z22, Z22
 	LEAQ    128(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z23, Z23, Z23
 	LEAQ    192(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
@@ -1690,6 +1728,7 @@ tile6x64_depth:
 	VFMADD231PS  Z27, Z28, Z23
 	ADDQ         DI, AX
 	ADDQ         DI, R12
+	PREFETCHT0   64(AX)
 	PREFETCHT0   (R13)(R8*8)
 	ADDQ         R8, R13
 	SUBQ         $+1, R14
@@ -1798,70 +1837,76 @@ tile6x64_end:
 tile6x32:
 	CMPQ    R11, $+32
 	JL      tile6x32_end
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	VXORPS  Z10, Z10, Z10
+	VXORPS  Z11, Z11, Z11
 	MOVQ    R9, R12
 	MOVQ    cStride+104(FP), R13
 	SHLQ    $0x02, R13
-	VXORPS  Z0, Z0, Z0
+	ADDQ    R13, R12
+	ADDQ    R13, R12
+	ADDQ    R13, R12
+	ADDQ    R13, R12
+	ADDQ    R13, R12
+	ADDQ    R13, R12
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z1, Z1, Z1
 	LEAQ    64(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
 	ADDQ    R13, R12
-	VXORPS  Z2, Z2, Z2
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z3, Z3, Z3
 	LEAQ    64(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
 	ADDQ    R13, R12
-	VXORPS  Z4, Z4, Z4
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z5, Z5, Z5
 	LEAQ    64(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
 	ADDQ    R13, R12
-	VXORPS  Z6, Z6, Z6
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z7, Z7, Z7
 	LEAQ    64(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
 	ADDQ    R13, R12
-	VXORPS  Z8, Z8, Z8
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z9, Z9, Z9
 	LEAQ    64(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
 	ADDQ    R13, R12
-	VXORPS  Z10, Z10, Z10
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z11, Z11, Z11
 	LEAQ    64(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
@@ -1899,6 +1944,7 @@ tile6x32_depth:
 	VFMADD231PS  Z13, Z14, Z11
 	ADDQ         DI, AX
 	ADDQ         DI, R12
+	PREFETCHT0   64(AX)
 	PREFETCHT0   (R13)(R8*8)
 	ADDQ         R8, R13
 	SUBQ         $+1, R14
@@ -1971,40 +2017,46 @@ tile6x32_end:
 tile6x16:
 	CMPQ    R11, $+16
 	JL      tile6x16_end
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
 	MOVQ    R9, R12
 	MOVQ    cStride+104(FP), R13
 	SHLQ    $0x02, R13
-	VXORPS  Z0, Z0, Z0
+	ADDQ    R13, R12
+	ADDQ    R13, R12
+	ADDQ    R13, R12
+	ADDQ    R13, R12
+	ADDQ    R13, R12
+	ADDQ    R13, R12
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
 	ADDQ    R13, R12
-	VXORPS  Z1, Z1, Z1
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
 	ADDQ    R13, R12
-	VXORPS  Z2, Z2, Z2
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
 	ADDQ    R13, R12
-	VXORPS  Z3, Z3, Z3
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
 	ADDQ    R13, R12
-	VXORPS  Z4, Z4, Z4
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
 	ADDQ    R13, R12
-	VXORPS  Z5, Z5, Z5
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
@@ -2035,6 +2087,7 @@ tile6x16_depth:
 	VFMADD231PS  Z6, Z7, Z5
 	ADDQ         DI, AX
 	ADDQ         DI, R12
+	PREFETCHT0   64(AX)
 	PREFETCHT0   (R13)(R8*8)
 	ADDQ         R8, R13
 	SUBQ         $+1, R14
@@ -2117,109 +2170,114 @@ strip5:
 tile5x64:
 	CMPQ    R11, $+64
 	JL      tile5x64_end
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	VXORPS  Z10, Z10, Z10
+	VXORPS  Z11, Z11, Z11
+	VXORPS  Z12, Z12, Z12
+	VXORPS  Z13, Z13, Z13
+	VXORPS  Z14, Z14, Z14
+	VXORPS  Z15, Z15, Z15
+	VXORPS  Z16, Z16, Z16
+	VXORPS  Z17, Z17, Z17
+	VXORPS  Z18, Z18, Z18
+	VXORPS  Z19, Z19, Z19
 	MOVQ    R9, R12
 	MOVQ    cStride+104(FP), R13
 	SHLQ    $0x02, R13
-	VXORPS  Z0, Z0, Z0
+	ADDQ    R13, R12
+	ADDQ    R13, R12
+	ADDQ    R13, R12
+	ADDQ    R13, R12
+	ADDQ    R13, R12
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z1, Z1, Z1
 	LEAQ    64(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z2, Z2, Z2
 	LEAQ    128(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z3, Z3, Z3
 	LEAQ    192(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
 	ADDQ    R13, R12
-	VXORPS  Z4, Z4, Z4
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z5, Z5, Z5
 	LEAQ    64(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z6, Z6, Z6
 	LEAQ    128(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z7, Z7, Z7
 	LEAQ    192(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
 	ADDQ    R13, R12
-	VXORPS  Z8, Z8, Z8
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z9, Z9, Z9
 	LEAQ    64(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z10, Z10, Z10
 	LEAQ    128(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z11, Z11, Z11
 	LEAQ    192(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
 	ADDQ    R13, R12
-	VXORPS  Z12, Z12, Z12
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z13, Z13, Z13
 	LEAQ    64(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z14, Z14, Z14
 	LEAQ    128(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z15, Z15, Z15
 	LEAQ    192(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
 	ADDQ    R13, R12
-	VXORPS  Z16, Z16, Z16
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z17, Z17, Z17
 	LEAQ    64(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z18, Z18, Z18
 	LEAQ    128(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z19, Z19, Z19
 	LEAQ    192(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
@@ -2266,6 +2324,7 @@ tile5x64_depth:
 	VFMADD231PS  Z23, Z24, Z19
 	ADDQ         DI, AX
 	ADDQ         DI, R12
+	PREFETCHT0   64(AX)
 	PREFETCHT0   (R13)(R8*8)
 	ADDQ         R8, R13
 	SUBQ         $+1, R14
@@ -2360,59 +2419,64 @@ tile5x64_end:
 tile5x32:
 	CMPQ    R11, $+32
 	JL      tile5x32_end
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
 	MOVQ    R9, R12
 	MOVQ    cStride+104(FP), R13
 	SHLQ    $0x02, R13
-	VXORPS  Z0, Z0, Z0
+	ADDQ    R13, R12
+	ADDQ    R13, R12
+	ADDQ    R13, R12
+	ADDQ    R13, R12
+	ADDQ    R13, R12
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z1, Z1, Z1
 	LEAQ    64(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
 	ADDQ    R13, R12
-	VXORPS  Z2, Z2, Z2
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z3, Z3, Z3
 	LEAQ    64(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
 	ADDQ    R13, R12
-	VXORPS  Z4, Z4, Z4
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z5, Z5, Z5
 	LEAQ    64(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
 	ADDQ    R13, R12
-	VXORPS  Z6, Z6, Z6
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z7, Z7, Z7
 	LEAQ    64(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
 	ADDQ    R13, R12
-	VXORPS  Z8, Z8, Z8
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z9, Z9, Z9
 	LEAQ    64(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
@@ -2447,6 +2511,7 @@ tile5x32_depth:
 	VFMADD231PS  Z11, Z12, Z9
 	ADDQ         DI, AX
 	ADDQ         DI, R12
+	PREFETCHT0   64(AX)
 	PREFETCHT0   (R13)(R8*8)
 	ADDQ         R8, R13
 	SUBQ         $+1, R14
@@ -2511,34 +2576,39 @@ tile5x32_end:
 tile5x16:
 	CMPQ    R11, $+16
 	JL      tile5x16_end
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
 	MOVQ    R9, R12
 	MOVQ    cStride+104(FP), R13
 	SHLQ    $0x02, R13
-	VXORPS  Z0, Z0, Z0
+	ADDQ    R13, R12
+	ADDQ    R13, R12
+	ADDQ    R13, R12
+	ADDQ    R13, R12
+	ADDQ    R13, R12
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
 	ADDQ    R13, R12
-	VXORPS  Z1, Z1, Z1
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
 	ADDQ    R13, R12
-	VXORPS  Z2, Z2, Z2
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
 	ADDQ    R13, R12
-	VXORPS  Z3, Z3, Z3
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
 	ADDQ    R13, R12
-	VXORPS  Z4, Z4, Z4
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
@@ -2567,6 +2637,7 @@ tile5x16_depth:
 	VFMADD231PS  Z5, Z6, Z4
 	ADDQ         DI, AX
 	ADDQ         DI, R12
+	PREFETCHT0   64(AX)
 	PREFETCHT0   (R13)(R8*8)
 	ADDQ         R8, R13
 	SUBQ         $+1, R14
@@ -2642,88 +2713,92 @@ strip4:
 tile4x64:
 	CMPQ    R11, $+64
 	JL      tile4x64_end
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	VXORPS  Z10, Z10, Z10
+	VXORPS  Z11, Z11, Z11
+	VXORPS  Z12, Z12, Z12
+	VXORPS  Z13, Z13, Z13
+	VXORPS  Z14, Z14, Z14
+	VXORPS  Z15, Z15, Z15
 	MOVQ    R9, R12
 	MOVQ    cStride+104(FP), R13
 	SHLQ    $0x02, R13
-	VXORPS  Z0, Z0, Z0
+	ADDQ    R13, R12
+	ADDQ    R13, R12
+	ADDQ    R13, R12
+	ADDQ    R13, R12
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z1, Z1, Z1
 	LEAQ    64(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z2, Z2, Z2
 	LEAQ    128(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z3, Z3, Z3
 	LEAQ    192(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
 	ADDQ    R13, R12
-	VXORPS  Z4, Z4, Z4
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z5, Z5, Z5
 	LEAQ    64(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z6, Z6, Z6
 	LEAQ    128(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z7, Z7, Z7
 	LEAQ    192(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
 	ADDQ    R13, R12
-	VXORPS  Z8, Z8, Z8
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z9, Z9, Z9
 	LEAQ    64(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z10, Z10, Z10
 	LEAQ    128(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z11, Z11, Z11
 	LEAQ    192(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
 	ADDQ    R13, R12
-	VXORPS  Z12, Z12, Z12
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z13, Z13, Z13
 	LEAQ    64(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z14, Z14, Z14
 	LEAQ    128(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z15, Z15, Z15
 	LEAQ    192(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
@@ -2765,6 +2840,7 @@ tile4x64_depth:
 	VFMADD231PS  Z19, Z20, Z15
 	ADDQ         DI, AX
 	ADDQ         DI, R12
+	PREFETCHT0   64(AX)
 	PREFETCHT0   (R13)(R8*8)
 	ADDQ         R8, R13
 	SUBQ         $+1, R14
@@ -2845,48 +2921,52 @@ tile4x64_end:
 tile4x32:
 	CMPQ    R11, $+32
 	JL      tile4x32_end
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
 	MOVQ    R9, R12
 	MOVQ    cStride+104(FP), R13
 	SHLQ    $0x02, R13
-	VXORPS  Z0, Z0, Z0
+	ADDQ    R13, R12
+	ADDQ    R13, R12
+	ADDQ    R13, R12
+	ADDQ    R13, R12
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z1, Z1, Z1
 	LEAQ    64(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
 	ADDQ    R13, R12
-	VXORPS  Z2, Z2, Z2
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z3, Z3, Z3
 	LEAQ    64(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
 	ADDQ    R13, R12
-	VXORPS  Z4, Z4, Z4
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z5, Z5, Z5
 	LEAQ    64(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
 	ADDQ    R13, R12
-	VXORPS  Z6, Z6, Z6
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z7, Z7, Z7
 	LEAQ    64(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
@@ -2918,6 +2998,7 @@ tile4x32_depth:
 	VFMADD231PS  Z9, Z10, Z7
 	ADDQ         DI, AX
 	ADDQ         DI, R12
+	PREFETCHT0   64(AX)
 	PREFETCHT0   (R13)(R8*8)
 	ADDQ         R8, R13
 	SUBQ         $+1, R14
@@ -2974,28 +3055,32 @@ tile4x32_end:
 tile4x16:
 	CMPQ    R11, $+16
 	JL      tile4x16_end
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
 	MOVQ    R9, R12
 	MOVQ    cStride+104(FP), R13
 	SHLQ    $0x02, R13
-	VXORPS  Z0, Z0, Z0
+	ADDQ    R13, R12
+	ADDQ    R13, R12
+	ADDQ    R13, R12
+	ADDQ    R13, R12
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
 	ADDQ    R13, R12
-	VXORPS  Z1, Z1, Z1
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
 	ADDQ    R13, R12
-	VXORPS  Z2, Z2, Z2
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
 	ADDQ    R13, R12
-	VXORPS  Z3, Z3, Z3
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
@@ -3022,6 +3107,7 @@ tile4x16_depth:
 	VFMADD231PS  Z4, Z5, Z3
 	ADDQ         DI, AX
 	ADDQ         DI, R12
+	PREFETCHT0   64(AX)
 	PREFETCHT0   (R13)(R8*8)
 	ADDQ         R8, R13
 	SUBQ         $+1, R14
@@ -3090,67 +3176,70 @@ strip3:
 tile3x64:
 	CMPQ    R11, $+64
 	JL      tile3x64_end
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	VXORPS  Z10, Z10, Z10
+	VXORPS  Z11, Z11, Z11
 	MOVQ    R9, R12
 	MOVQ    cStride+104(FP), R13
 	SHLQ    $0x02, R13
-	VXORPS  Z0, Z0, Z0
+	ADDQ    R13, R12
+	ADDQ    R13, R12
+	ADDQ    R13, R12
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z1, Z1, Z1
 	LEAQ    64(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z2, Z2, Z2
 	LEAQ    128(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z3, Z3, Z3
 	LEAQ    192(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
 	ADDQ    R13, R12
-	VXORPS  Z4, Z4, Z4
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z5, Z5, Z5
 	LEAQ    64(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z6, Z6, Z6
 	LEAQ    128(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z7, Z7, Z7
 	LEAQ    192(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
 	ADDQ    R13, R12
-	VXORPS  Z8, Z8, Z8
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z9, Z9, Z9
 	LEAQ    64(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z10, Z10, Z10
 	LEAQ    128(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z11, Z11, Z11
 	LEAQ    192(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
@@ -3182,6 +3271,7 @@ tile3x64_depth:
 	VFMADD231PS  Z14, Z16, Z10
 	VFMADD231PS  Z15, Z16, Z11
 	ADDQ         DI, AX
+	PREFETCHT0   64(AX)
 	PREFETCHT0   (R12)(R8*8)
 	ADDQ         R8, R12
 	SUBQ         $+1, R13
@@ -3248,37 +3338,40 @@ tile3x64_end:
 tile3x32:
 	CMPQ    R11, $+32
 	JL      tile3x32_end
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
 	MOVQ    R9, R12
 	MOVQ    cStride+104(FP), R13
 	SHLQ    $0x02, R13
-	VXORPS  Z0, Z0, Z0
+	ADDQ    R13, R12
+	ADDQ    R13, R12
+	ADDQ    R13, R12
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z1, Z1, Z1
 	LEAQ    64(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
 	ADDQ    R13, R12
-	VXORPS  Z2, Z2, Z2
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z3, Z3, Z3
 	LEAQ    64(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
 	ADDQ    R13, R12
-	VXORPS  Z4, Z4, Z4
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z5, Z5, Z5
 	LEAQ    64(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
@@ -3302,6 +3395,7 @@ tile3x32_depth:
 	VFMADD231PS  Z6, Z8, Z4
 	VFMADD231PS  Z7, Z8, Z5
 	ADDQ         DI, AX
+	PREFETCHT0   64(AX)
 	PREFETCHT0   (R12)(R8*8)
 	ADDQ         R8, R12
 	SUBQ         $+1, R13
@@ -3350,22 +3444,25 @@ tile3x32_end:
 tile3x16:
 	CMPQ    R11, $+16
 	JL      tile3x16_end
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
 	MOVQ    R9, R12
 	MOVQ    cStride+104(FP), R13
 	SHLQ    $0x02, R13
-	VXORPS  Z0, Z0, Z0
+	ADDQ    R13, R12
+	ADDQ    R13, R12
+	ADDQ    R13, R12
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
 	ADDQ    R13, R12
-	VXORPS  Z1, Z1, Z1
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
 	ADDQ    R13, R12
-	VXORPS  Z2, Z2, Z2
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
@@ -3385,6 +3482,7 @@ tile3x16_depth:
 	VBROADCASTSS (AX)(SI*2), Z4
 	VFMADD231PS  Z3, Z4, Z2
 	ADDQ         DI, AX
+	PREFETCHT0   64(AX)
 	PREFETCHT0   (R12)(R8*8)
 	ADDQ         R8, R12
 	SUBQ         $+1, R13
@@ -3446,46 +3544,48 @@ strip2:
 tile2x64:
 	CMPQ    R11, $+64
 	JL      tile2x64_end
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
 	MOVQ    R9, R12
 	MOVQ    cStride+104(FP), R13
 	SHLQ    $0x02, R13
-	VXORPS  Z0, Z0, Z0
+	ADDQ    R13, R12
+	ADDQ    R13, R12
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z1, Z1, Z1
 	LEAQ    64(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z2, Z2, Z2
 	LEAQ    128(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z3, Z3, Z3
 	LEAQ    192(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
 	ADDQ    R13, R12
-	VXORPS  Z4, Z4, Z4
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z5, Z5, Z5
 	LEAQ    64(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z6, Z6, Z6
 	LEAQ    128(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z7, Z7, Z7
 	LEAQ    192(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
@@ -3512,6 +3612,7 @@ tile2x64_depth:
 	VFMADD231PS  Z10, Z12, Z6
 	VFMADD231PS  Z11, Z12, Z7
 	ADDQ         DI, AX
+	PREFETCHT0   64(AX)
 	PREFETCHT0   (R12)(R8*8)
 	ADDQ         R8, R12
 	SUBQ         $+1, R13
@@ -3564,26 +3665,28 @@ tile2x64_end:
 tile2x32:
 	CMPQ    R11, $+32
 	JL      tile2x32_end
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
 	MOVQ    R9, R12
 	MOVQ    cStride+104(FP), R13
 	SHLQ    $0x02, R13
-	VXORPS  Z0, Z0, Z0
+	ADDQ    R13, R12
+	ADDQ    R13, R12
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z1, Z1, Z1
 	LEAQ    64(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
 	ADDQ    R13, R12
-	VXORPS  Z2, Z2, Z2
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z3, Z3, Z3
 	LEAQ    64(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
@@ -3604,6 +3707,7 @@ tile2x32_depth:
 	VFMADD231PS  Z4, Z6, Z2
 	VFMADD231PS  Z5, Z6, Z3
 	ADDQ         DI, AX
+	PREFETCHT0   64(AX)
 	PREFETCHT0   (R12)(R8*8)
 	ADDQ         R8, R12
 	SUBQ         $+1, R13
@@ -3644,16 +3748,18 @@ tile2x32_end:
 tile2x16:
 	CMPQ    R11, $+16
 	JL      tile2x16_end
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
 	MOVQ    R9, R12
 	MOVQ    cStride+104(FP), R13
 	SHLQ    $0x02, R13
-	VXORPS  Z0, Z0, Z0
+	ADDQ    R13, R12
+	ADDQ    R13, R12
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
 	ADDQ    R13, R12
-	VXORPS  Z1, Z1, Z1
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
@@ -3671,6 +3777,7 @@ tile2x16_depth:
 	VBROADCASTSS (AX)(SI*1), Z3
 	VFMADD231PS  Z2, Z3, Z1
 	ADDQ         DI, AX
+	PREFETCHT0   64(AX)
 	PREFETCHT0   (R12)(R8*8)
 	ADDQ         R8, R12
 	SUBQ         $+1, R13
@@ -3725,25 +3832,26 @@ strip1:
 tile1x64:
 	CMPQ    R11, $+64
 	JL      tile1x64_end
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
 	MOVQ    R9, R12
 	MOVQ    cStride+104(FP), R13
 	SHLQ    $0x02, R13
-	VXORPS  Z0, Z0, Z0
+	ADDQ    R13, R12
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z1, Z1, Z1
 	LEAQ    64(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z2, Z2, Z2
 	LEAQ    128(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z3, Z3, Z3
 	LEAQ    192(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
@@ -3765,6 +3873,7 @@ tile1x64_depth:
 	VFMADD231PS  Z6, Z8, Z2
 	VFMADD231PS  Z7, Z8, Z3
 	ADDQ         DI, AX
+	PREFETCHT0   64(AX)
 	PREFETCHT0   (R12)(R8*8)
 	ADDQ         R8, R12
 	SUBQ         $+1, R13
@@ -3803,15 +3912,16 @@ tile1x64_end:
 tile1x32:
 	CMPQ    R11, $+32
 	JL      tile1x32_end
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
 	MOVQ    R9, R12
 	MOVQ    cStride+104(FP), R13
 	SHLQ    $0x02, R13
-	VXORPS  Z0, Z0, Z0
+	ADDQ    R13, R12
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
 	BYTE    $0x08
-	VXORPS  Z1, Z1, Z1
 	LEAQ    64(R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
@@ -3829,6 +3939,7 @@ tile1x32_depth:
 	VFMADD231PS  Z2, Z4, Z0
 	VFMADD231PS  Z3, Z4, Z1
 	ADDQ         DI, AX
+	PREFETCHT0   64(AX)
 	PREFETCHT0   (R12)(R8*8)
 	ADDQ         R8, R12
 	SUBQ         $+1, R13
@@ -3861,10 +3972,11 @@ tile1x32_end:
 tile1x16:
 	CMPQ    R11, $+16
 	JL      tile1x16_end
+	VXORPS  Z0, Z0, Z0
 	MOVQ    R9, R12
 	MOVQ    cStride+104(FP), R13
 	SHLQ    $0x02, R13
-	VXORPS  Z0, Z0, Z0
+	ADDQ    R13, R12
 	LEAQ    (R12), AX
 	BYTE    $0x0f
 	BYTE    $0x0d
@@ -3880,6 +3992,7 @@ tile1x16_depth:
 	VBROADCASTSS (AX), Z2
 	VFMADD231PS  Z1, Z2, Z0
 	ADDQ         DI, AX
+	PREFETCHT0   64(AX)
 	PREFETCHT0   (R12)(R8*8)
 	ADDQ         R8, R12
 	SUBQ         $+1, R13
@@ -4324,7 +4437,7 @@ start:
 	MOVQ         weight_len+8(FP), R8
 
 next:
-	LEAQ        2048(CX), AX
+	LEAQ        512(CX), AX
 	BYTE        $0x0f
 	BYTE        $0x0d
 	BYTE        $0x08

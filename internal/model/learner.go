@@ -24,13 +24,10 @@ func (n *Network) NewLearner(weights, gradient []float32, points int) *Learner {
 		variance: kernel.Alloc(points),
 	}
 	// The layers share their scratch space, so that a whole block stays in the second cache.
-	upstream, turned := newBuffer(n.Width, points), kernel.Alloc(points*kernel.Pad(n.Width))
+	upstream, turned := newBuffer(n.Width, points), kernel.Alloc(points*panel)
 	for _, layer := range l.layers {
 		layer.upstream = upstream
-		layer.gradient = &weightGradient{
-			op:     op{layer.name + " weight gradient", 2, wrap(layer.Matrix(gradient))},
-			turned: kernel.RowMajor(turned, points, kernel.Pad(layer.Outputs)),
-		}
+		layer.gradient = &weightGradient{op: op{layer.name + " weight gradient", 2, wrap(layer.Matrix(gradient))}, turned: turned}
 	}
 	one := newActivations(0, 1)
 	loss := must(G.ApplyOp(&squaredError{op{"squared error", 3, l.loss}},

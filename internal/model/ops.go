@@ -74,13 +74,21 @@ func (g *inputGradient) Do(in ...G.Value) (G.Value, error) {
 // weightGradient is (h, δ) → h·δᵀ. It can add to its last result, to sum a batch block by block.
 type weightGradient struct {
 	op
-	turned kernel.Matrix // δᵀ
+	turned []float32 // a panel of δᵀ
 	keep   bool
 }
 
+// panel is how many outputs of δᵀ fit the first cache.
+const panel = 96
+
 func (g *weightGradient) Do(in ...G.Value) (G.Value, error) {
-	kernel.Transpose(g.turned, *matrixOf(in[1]))
-	kernel.Product(g.out.Matrix, *matrixOf(in[0]), g.turned, g.keep)
+	h, delta := matrixOf(in[0]), matrixOf(in[1])
+	for from := 0; from < delta.Rows; from += panel {
+		outputs := min(panel, delta.Rows-from)
+		turned := kernel.RowMajor(g.turned, delta.Cols, outputs)
+		kernel.Transpose(turned, delta.From(from, 0).Corner(outputs, delta.Cols))
+		kernel.Product(g.out.From(0, from).Corner(h.Rows, outputs), *h, turned, g.keep)
+	}
 	return g.result(), nil
 }
 

@@ -118,9 +118,17 @@ func tile(m machine, name string, rows, width int, c, aStart, b, aRow, aCol, bSt
 			}
 		})
 	}
-	overC(func(sum vec, address mem) {
-		if m.zero(sum); address.offset%64 == 0 {
-			m.claim(address)
+	for _, sum := range sums {
+		m.zero(sum)
+	}
+	// The tile below this one may lie with another core, which takes longer than a tile to give it up.
+	m.scope(func() {
+		row, step := m.copyReg(c), stride(m, "cStride")
+		for i := range 2 * rows {
+			for j := 0; j < width && i >= rows; j += line {
+				m.claim(mem{base: row, offset: 4 * j})
+			}
+			m.addReg(row, step)
 		}
 	})
 
@@ -148,6 +156,7 @@ func tile(m machine, name string, rows, width int, c, aStart, b, aRow, aCol, bSt
 	for _, pointer := range a {
 		m.addReg(pointer, aCol)
 	}
+	m.prefetch(mem{base: a[0], offset: 4 * line})         // for a later strip of weights that another core has just updated
 	m.prefetch(mem{base: bRow, index: bStride, scale: 8}) // a wide layer's b outgrows the first cache
 	m.addReg(bRow, bStride)
 	m.countDown(depth, 1, name+"_depth")
@@ -342,7 +351,7 @@ func adam(m machine) {
 		return value
 	}
 	each(m, "weight mean square average gradient", func(p []mem) {
-		m.claim(mem{base: p[0].base, offset: 2048})
+		m.claim(mem{base: p[0].base, offset: 8 * 4 * line}) // every core has read the weights
 		g := loaded(m, p[4])
 		m.mulAdd(g, g, gradientScale, m.constant(0x1p-50))
 		mean := approach(p[1], g, meanRate)
