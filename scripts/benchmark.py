@@ -65,6 +65,10 @@ class Shape(NamedTuple):
     def forward_flops(self) -> int:
         return 2 * self.width * (self.inputs() + (self.depth - 1) * self.width + 2)
 
+    def sample_flops(self) -> int:
+        """The six inputs of the clock are the same for all points, and cost nothing."""
+        return self.forward_flops() - 2 * self.width * 6
+
     def step_flops(self) -> int:
         """The backward pass costs twice the forward one, but for the gradient of the inputs."""
         return self.batch * (3 * self.forward_flops() - 2 * self.width * self.inputs())
@@ -88,6 +92,7 @@ def time_diffuse(shape: Shape, steps: int) -> tuple[float, float]:
     """
     train = f"train 8gaussians --out race --force --no-plot --set model.conditional={bool(shape.classes)}"
     train += f" --set model.width={shape.width} --set model.depth={shape.depth} --set model.frequencies=28"
+    train += " --set model.max_frequency=5"  # no noise fades these waves away, so sampling leaves none out
     train += f" --set train.batch_size={shape.batch} --set train.steps="
     short, long = (diffuse(f"{train}{k * steps}", 3).seconds for k in (1, 6))
     few, many = (diffuse(f"sample race -n {POINTS} --sampler ddpm --out s.npy --steps {k}", 3).seconds for k in (10, 90))
@@ -110,7 +115,7 @@ def race() -> None:
         steps = min(2000, int(4e10 / shape.step_flops()))
         times = zip(time_diffuse(shape, steps), time_peer("jax", shape, steps), time_peer("torch", shape, steps))
         cells = []
-        for (ours, jax, torch), unit, flops in zip(times, (1e6, 1e9), (shape.step_flops(), shape.forward_flops())):
+        for (ours, jax, torch), unit, flops in zip(times, (1e6, 1e9), (shape.step_flops(), shape.sample_flops())):
             cells += [f"{t * unit:.0f}" for t in (ours, jax, torch)]
             cells += [f"**{min(jax, torch) / ours:.2f}**", f"{flops / ours / peak:.0%}"]
         row(shape, *cells)

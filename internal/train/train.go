@@ -139,32 +139,31 @@ func newTrainer(j Job, state *State) *trainer {
 	return t
 }
 
-// example draws row i of the batch. The rows' t are spread evenly over their distribution.
-func (t *trainer) example(stream *random.Stream, i int, offset float64) model.Example {
-	if i >= t.BatchSize {
-		return model.Example{Clock: &t.clocks[1], Class: denoise.NoClass}
-	}
-	step := t.times.Quantile((float64(i) + offset) / float64(t.BatchSize))
-	target := &t.Plan.Target[step]
-	x0, class := t.Draw(stream)
-	eps := stream.Normal()
-	if !t.Network.Conditional || stream.Float64() < t.LabelDropout {
-		class = denoise.NoClass
-	}
-	return model.Example{
-		X: target.Noised(x0, eps), Clock: &t.clocks[step], Class: class,
-		Target: target.Of(x0, eps), Weight: t.Plan.Weight[step] / float64(2*t.BatchSize),
+// draw fills a lane's examples with a block of the batch. The batch's t are spread evenly over their distribution.
+func (t *trainer) draw(l *lane, block int) {
+	stream, offset := l.stream.At(t.Step, block), l.offsets.At(t.Step, 0).Float64()
+	for i := range l.examples {
+		e, row := &l.examples[i], block*len(l.examples)+i
+		if row >= t.BatchSize {
+			*e = model.Example{Clock: &t.clocks[1], Class: denoise.NoClass}
+			continue
+		}
+		step := t.times.Quantile((float64(row) + offset) / float64(t.BatchSize))
+		target := t.Plan.Target[step]
+		x0, class := t.Draw(stream)
+		eps := stream.Normal()
+		if !t.Network.Conditional || stream.Float64() < t.LabelDropout {
+			class = denoise.NoClass
+		}
+		e.X, e.Clock, e.Class = target.Noised(x0, eps), &t.clocks[step], class
+		e.Target, e.Weight = target.Of(x0, eps), t.Plan.Weight[step]/float64(2*t.BatchSize)
 	}
 }
 
 func (t *trainer) learn(_, index int) {
-	l := &t.lanes[index]
-	loss, offset := 0.0, l.offsets.At(t.Step, 0).Float64()
+	l, loss := &t.lanes[index], 0.0
 	for block := index; block < t.blocks; block += len(t.lanes) {
-		l.stream.At(t.Step, block)
-		for i := range l.examples {
-			l.examples[i] = t.example(l.stream, block*len(l.examples)+i, offset)
-		}
+		t.draw(l, block)
 		loss += l.Learn(l.examples, block != index)
 	}
 	l.loss = loss
