@@ -108,15 +108,15 @@ func writePoints(out io.Writer, name string, n int, classes []string, next func(
 }
 
 // readPoints reads a table of points that a flag names.
-func readPoints(flag, path string, hints data.Hints) (*data.File, error) {
-	file, err := data.Read(data.Options{File: path}, hints)
+func readPoints(flag string, o data.Options, hints data.Hints) (*data.File, error) {
+	file, err := data.Read(o, hints)
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("%s: %w", flag, err)
 	case file.Picture != nil:
-		return nil, check.Usagef("%s: %s is a picture; give a table of points, such as diffuse data makes of it", flag, path)
+		return nil, check.Usagef("%s: %s is a picture; give a table of points, such as diffuse data makes of it", flag, o.File)
 	}
-	note("read %s: %s", path, file.Summary())
+	note("read %s: %s", o.File, file.Summary())
 	return file, nil
 }
 

@@ -22,7 +22,7 @@ import (
 )
 
 // version is set by scripts/release.sh.
-var version = "0.1.0"
+var version = "0.2.0"
 
 // The exit statuses.
 const (

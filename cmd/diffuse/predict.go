@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"diffuse/internal/check"
+	"diffuse/internal/data"
 	"diffuse/internal/table"
 )
 
@@ -37,7 +38,7 @@ The points and x0 are in the data's units, eps and v have none, and the score is
 		if err := cmp.Or(err, check.Within("--t", *t, 1, m.Schedule.T()), checkOut("--out", *out, textFormats, append(sources(m.Run), *pointsFile)...)); err != nil {
 			return err
 		}
-		file, err := readPoints("--points", *pointsFile, modelColumns(m))
+		file, err := readPoints("--points", data.Options{File: *pointsFile}, modelColumns(m))
 		if err != nil {
 			return err
 		}

@@ -49,7 +49,7 @@ Without --out they go to standard output or, at a terminal, to samples.csv in th
 		}
 		s := sampling{Model: m, n: *n, name: *out}
 		if *initFile != "" {
-			file, err := readPoints("--init", *initFile, data.Hints{})
+			file, err := readPoints("--init", data.Options{File: *initFile}, data.Hints{})
 			if err != nil {
 				return err
 			}

@@ -23,7 +23,8 @@ type File struct {
 	Labels  []int16 // an index into Classes for each point; nil without classes
 	Classes []string
 	Columns [2]string
-	Skipped int // rows with an empty or NA coordinate
+	Skipped int  // rows with an empty or NA coordinate
+	Plain   bool // it is laid out as diffuse writes points: x,y and perhaps label, or NPY
 	Picture *Picture
 }
 
@@ -58,9 +59,29 @@ func (f *File) OfClass(name string) ([]plane.Point, error) {
 	return (&rows{f.Points, f.Labels}).only(class).(*rows).points, err
 }
 
+// Reordering is for a table that was read by these data.columns. It returns the columns that would
+// read a Plain file in the same way, if there are such and they are not its x and y.
+func (f *File) Reordering(columns []string) []string {
+	// With no header, f.Columns are x and y in whichever order they were taken.
+	for _, pair := range [][]string{f.Columns[:], columns} {
+		var places []int
+		for _, name := range pair {
+			is := func(other string) bool { return strings.EqualFold(other, name) }
+			places = append(places, max(slices.IndexFunc(plainNames, is), slices.Index([]string{"1", "2"}, name)))
+		}
+		if slices.Contains(places, -1) {
+			return nil
+		}
+		if !slices.Equal(places, []int{0, 1}) {
+			return pair
+		}
+	}
+	return nil
+}
+
 // Hints are columns to use where the options name none, if the table has them.
 type Hints struct {
-	Columns [][]string // pairs, the likeliest first
+	Columns [][]string // pairs, the likeliest first; not for a Plain file
 	Where   string
 	Label   []string // likewise
 	Lenient bool     // a hinted label that cannot serve as a class is dropped, not refused
@@ -85,7 +106,7 @@ func Decode(in io.Reader, name string, o Options, hints Hints) (f *File, err err
 	start, _ := buffered.Peek(8)
 	switch {
 	case bytes.HasPrefix(start, []byte(table.NPYMagic)):
-		f, err = decodeNPY(buffered, o, hints)
+		f, err = decodeNPY(buffered, o)
 	case bytes.HasPrefix(start, []byte("\x89PNG")), bytes.HasPrefix(start, []byte("\xff\xd8\xff")):
 		f = &File{Columns: [2]string{"x", "y"}}
 		f.Picture, err = decodePicture(buffered, o.Ink)
@@ -98,20 +119,20 @@ func Decode(in io.Reader, name string, o Options, hints Hints) (f *File, err err
 	return f, nil
 }
 
-func decodeNPY(in *bufio.Reader, o Options, hints Hints) (*File, error) {
+func decodeNPY(in *bufio.Reader, o Options) (*File, error) {
 	points, err := table.ReadNPY(in)
 	if err != nil {
 		return nil, err
 	}
 	order := strings.ToLower(strings.Join(o.Columns, " "))
-	swapped := order == "2 1" || order == "y x" || slices.ContainsFunc(hints.Columns, func(pair []string) bool { return slices.Equal(pair, []string{"2", "1"}) })
+	swapped := order == "2 1" || order == "y x"
 	if !swapped && !slices.Contains([]string{"", "1 2", "x y"}, order) {
 		return nil, check.Usagef("an NPY file has only the columns 1 and 2; set data.columns to [1, 2] or [2, 1]")
 	}
 	if o.Where != "" || o.Label != "" {
 		return nil, check.Usagef("an NPY file has no column for data.where or data.label; drop them, or save it as CSV")
 	}
-	f := &File{Points: points[:0], Columns: [2]string{"x", "y"}}
+	f := &File{Points: points[:0], Columns: [2]string{"x", "y"}, Plain: true}
 	for i, p := range points {
 		if p.Largest() > table.MaxValue {
 			return nil, fmt.Errorf("row %d is infinite or beyond the limit of 1e150; correct it, or make it NaN to skip it", i+1)

@@ -21,7 +21,7 @@ func (h Hints) fill(o Options, rows *table.Reader) Options {
 		return column != "" && err == nil
 	}
 	for _, pair := range h.Columns {
-		if o.Columns == nil && len(pair) == 2 && has(pair[0]) && has(pair[1]) {
+		if o.Columns == nil && !isPlain(rows) && len(pair) == 2 && has(pair[0]) && has(pair[1]) {
 			o.Columns = pair
 		}
 	}
@@ -32,6 +32,14 @@ func (h Hints) fill(o Options, rows *table.Reader) Options {
 		o.Label = h.Label[i]
 	}
 	return o
+}
+
+// plainNames are the columns that diffuse writes points in.
+var plainNames = []string{"x", "y", "label"}
+
+func isPlain(rows *table.Reader) bool {
+	names := rows.Names()
+	return len(names) >= 2 && len(names) <= len(plainNames) && slices.EqualFunc(names, plainNames[:len(names)], strings.EqualFold)
 }
 
 // layout is the columns in use; −1 for none.
@@ -67,7 +75,7 @@ func findLayout(rows *table.Reader, name string, o Options) (l layout, err error
 		if len(numeric) < 2 {
 			return l, fmt.Errorf("%s needs two numeric columns, and has only: %s", name, check.List(titles))
 		}
-		return l, fmt.Errorf("%s has %d numeric columns (%s); choose two, as in --set 'data.columns=[%s, %s]'", name, len(numeric), check.List(titles), titles[0], titles[1])
+		return l, fmt.Errorf("%s has %d numeric columns (%s); choose two, by naming them x and y or, for a config's data, as in --set 'data.columns=[%s, %s]'", name, len(numeric), check.List(titles), titles[0], titles[1])
 	}
 	return l, err
 }
@@ -86,7 +94,7 @@ func decodeTable(in io.Reader, name string, o Options, hints Hints) (*File, erro
 	if err != nil {
 		return nil, err
 	}
-	f := &File{Columns: [2]string{cmp.Or(rows.Name(l.point[0]), "x"), cmp.Or(rows.Name(l.point[1]), "y")}}
+	f := &File{Plain: isPlain(rows), Columns: [2]string{cmp.Or(rows.Name(l.point[0]), "x"), cmp.Or(rows.Name(l.point[1]), "y")}}
 	value, others, classes := strings.TrimSpace(value), map[string]bool{}, map[string]int16{}
 	var totals totalRows
 	for rows.Next() {

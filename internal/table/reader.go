@@ -168,6 +168,9 @@ func (r *Reader) Errorf(format string, operands ...any) error {
 	return fmt.Errorf("%s: line %d: %s", r.source, r.line, fmt.Sprintf(format, operands...))
 }
 
+// Names returns the header, or nil if there is none.
+func (r *Reader) Names() []string { return r.names }
+
 // Name returns a column's name, or "" if it has none.
 func (r *Reader) Name(column int) string {
 	if r.names == nil {
