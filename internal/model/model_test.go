@@ -103,6 +103,7 @@ func compareWithStock(t *testing.T, o Options) {
 	weights, gradient := randomWeights(n, stream), kernel.Alloc(n.Size)
 	copy(gradient, weights) // which the first block must overwrite
 	learner, loss := n.NewLearner(weights, gradient, block), 0.0
+	denoiser := n.Denoiser(weights, objective.X0, nil)() // one for all levels, so that what it leaves out holds stale values
 	var examples []Example
 	var features, target, weight, output []float64
 	for i := range 2 * block {
@@ -114,7 +115,7 @@ func compareWithStock(t *testing.T, o Options) {
 			loss += learner.Learn(examples[i+1-block:], i >= block)
 		}
 		y := make([]plane.Point, 1)
-		n.Denoiser(weights, objective.X0, nil)().Denoise(y, []plane.Point{e.X}, []int{e.Class}, level)
+		denoiser.Denoise(y, []plane.Point{e.X}, []int{e.Class}, level)
 		output = append(output, y[0].X, y[0].Y)
 	}
 	near := func(what string, got, want float64) {
@@ -135,6 +136,22 @@ func compareWithStock(t *testing.T, o Options) {
 			for _, padding := range l.Matrix(gradient).Row(i)[l.Outputs:] {
 				near("the padding's gradient", float64(padding), 0)
 			}
+		}
+	}
+}
+
+func TestAPointsAnswerIsItsOwn(t *testing.T) {
+	n, stream := New(Options{Width: 20, Depth: 2, Frequencies: 6, MaxFrequency: 40, Conditional: true}, 3), random.New(2, random.Weights)
+	maker, level := n.Denoiser(randomWeights(n, stream), objective.X0, nil), schedule.FromRatio(0.4)
+	x, class := make([]plane.Point, 2*block+5), make([]int, 2*block+5)
+	for i := range x {
+		x[i], class[i] = stream.Normal(), stream.IntN(4)-1
+	}
+	together, alone := make([]plane.Point, len(x)), make([]plane.Point, 1)
+	maker().Denoise(together, x, class, level)
+	for i := range x {
+		if maker().Denoise(alone, x[i:i+1], class[i:i+1], level); alone[0] != together[i] {
+			t.Fatalf("point %d gives %v alone, and %v with others", i, alone[0], together[i])
 		}
 	}
 }

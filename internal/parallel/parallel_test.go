@@ -25,6 +25,23 @@ func TestEveryTaskRunsOnce(t *testing.T) {
 	}
 }
 
+// Tasks 0 and 1 are one worker's share, as are 2 and 3, and the first of a pair cannot end before the second.
+func TestAStuckWorkerIsHelped(t *testing.T) {
+	pool := NewPool(2)
+	defer pool.Close()
+	for round := range 100 {
+		stuck, helped := 2*(round%2), make(chan struct{})
+		pool.Run(4, func(_, task int) {
+			switch task {
+			case stuck:
+				<-helped
+			case stuck + 1:
+				close(helped)
+			}
+		})
+	}
+}
+
 func TestAPanicReachesTheCaller(t *testing.T) {
 	defer func() {
 		if got := recover(); got != "task 5" {
