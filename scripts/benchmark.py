@@ -2,7 +2,7 @@
 
     scripts/python scripts/benchmark.py [race] [commands] [files] [load]
 
-It prints the tables of docs/performance.md. Run it on an idle machine: all four parts take about ten minutes.
+It prints the tables of docs/performance.md. Run it on an idle machine: all four parts take about twenty minutes.
 """
 
 import json
@@ -17,6 +17,7 @@ from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parent.parent
 POINTS = 8192
+ROUNDS = 3  # the programs take turns, since a machine's speed drifts
 
 
 class Cost(NamedTuple):
@@ -113,11 +114,16 @@ def race() -> None:
     header("shape", "training, µs", "JAX", "PyTorch", "ratio", "of peak", "sampling, ns", "JAX", "PyTorch", "ratio", "of peak")
     for shape in TUNED + UNTUNED:
         steps = min(2000, int(4e10 / shape.step_flops()))
-        times = zip(time_diffuse(shape, steps), time_peer("jax", shape, steps), time_peer("torch", shape, steps))
+        rounds = [
+            (time_diffuse(shape, steps), time_peer("jax", shape, steps), time_peer("torch", shape, steps)) for _ in range(ROUNDS)
+        ]
         cells = []
-        for (ours, jax, torch), unit, flops in zip(times, (1e6, 1e9), (shape.step_flops(), shape.sample_flops())):
+        for job, (unit, flops) in enumerate([(1e6, shape.step_flops()), (1e9, shape.sample_flops())]):
+            times = [[program[job] for program in programs] for programs in rounds]
+            ours, jax, torch = map(min, zip(*times))
+            ratios = [min(peers) / own for own, *peers in times]
             cells += [f"{t * unit:.0f}" for t in (ours, jax, torch)]
-            cells += [f"**{min(jax, torch) / ours:.2f}**", f"{flops / ours / peak:.0%}"]
+            cells += [f"**{min(jax, torch) / ours:.2f}** ({min(ratios):.2f}–{max(ratios):.2f})", f"{flops / ours / peak:.0%}"]
         row(shape, *cells)
 
 

@@ -8,14 +8,14 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 mkdir -p "$work"/{root,disc}
 
-for package in kernel model; do
+for package in kernel model mixture; do
   CGO_ENABLED=0 GOOS=linux GOARCH=amd64 go test -c -ldflags=-s -o "$work/root/$package.test" "./internal/$package"
 done
 cd "$work"
 cp /bin/busybox root/
 cat >root/init <<'INIT'
 #!/busybox sh
-/kernel.test -test.v -test.run /avx512 && /model.test -test.v -test.run Stock/avx512
+/kernel.test -test.v -test.run /avx512 && /model.test -test.v -test.run Stock/avx512 && /mixture.test -test.v -test.run Tree
 echo "exit status $?"
 /busybox sleep 1
 /busybox poweroff -f

@@ -1,4 +1,4 @@
-// Package kernel holds the float32 loops that the network spends its time in.
+// Package kernel holds the loops that the network and the exact answers spend their time in.
 //
 // A set of routines is chosen at start-up: AVX2, AVX-512, NEON or plain Go. The assembly comes
 // from the generator in gen, and each routine has a twin in plain.go that says what it computes.

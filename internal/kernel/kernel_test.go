@@ -128,6 +128,40 @@ func TestSiLUAndWavesMatchClosedForms(t *testing.T) {
 	})
 }
 
+func TestBlendMatchesItsDefinition(t *testing.T) {
+	everySet(t, func(t *testing.T) {
+		rng := rand.New(rand.NewPCG(4, 4))
+		var b Blender
+		for trial := range 200 {
+			n, sharp := 1+trial%70, math.Exp(4*rng.NormFloat64())
+			padded := (n + Line64 - 1) / Line64 * Line64
+			x, y, cost, logs := make([]float64, padded), make([]float64, padded), slices.Repeat([]float64{math.Inf(1)}, padded), make([]float64, n)
+			for i := range n {
+				x[i], y[i], cost[i] = rng.NormFloat64(), rng.NormFloat64(), rng.NormFloat64()
+				dx, dy := 0.3-0.9*x[i], -0.2-0.9*y[i]
+				logs[i] = -cost[i] - sharp*(2*dx*dx-dx*dy+dy*dy)
+			}
+			top := slices.Max(logs)
+			var got, want [3]float64
+			for i := range n {
+				w := math.Exp(logs[i] - top)
+				want = [3]float64{want[0] + w, want[1] + w*x[i], want[2] + w*y[i]}
+			}
+			b.Aim(0.3, -0.2, 0.9, 2*sharp, -sharp, sharp)
+			for part := range b.Blend(x, y, cost) {
+				logScale, mass, sumX, sumY := b.Part(part)
+				w := math.Exp(logScale - top)
+				got = [3]float64{got[0] + w*mass, got[1] + w*sumX, got[2] + w*sumY}
+			}
+			for i := range got {
+				if !(math.Abs(got[i]-want[i]) < (1e-11+1e-14*sharp)*want[0]) {
+					t.Fatalf("%d points of sharpness %g: got %v, want %v", n, sharp, got, want)
+				}
+			}
+		}
+	})
+}
+
 func TestSilentWeightsGetNoDenormalMoments(t *testing.T) {
 	everySet(t, func(t *testing.T) {
 		v := slices.Collect(slices.Chunk(Alloc(5*Line), Line))

@@ -6,7 +6,7 @@ import "math"
 var plain = set{
 	name: "go", lanes: 1,
 	strips: strips, transpose: transpose, multiply: multiply, silu: silu, siluSlope: siluSlope,
-	fades: fades, waves: waves, sum: sum, adam: adam, peak: peak,
+	fades: fades, waves: waves, sum: sum, adam: adam, blend: blend, peak: peak,
 }
 
 // strips computes count strips of a product, each of up to six rows.
@@ -102,6 +102,22 @@ func adam(weight, mean, square, average, gradient, rates []float32) {
 		weight[i] = weight[i]*rates[Shrink] + rates[StepSize]*(mean[i]/(root+rates[Epsilon]))
 		average[i] += (weight[i] - average[i]) * rates[AverageRate]
 	}
+}
+
+// blend leaves a part in each of the set's float64 lanes of the four lines of out.
+func blend(x, y, cost, scratch, form, out []float64) {
+	lowest := form[6]
+	for i := range x {
+		dx, dy := form[0]+form[2]*x[i], form[1]+form[2]*y[i]
+		scratch[i] = cost[i] + dx*(form[3]*dx+form[4]*dy) + form[5]*dy*dy
+		lowest = min(lowest, scratch[i])
+	}
+	var mass, sumX, sumY float64
+	for i := range x {
+		weight := math.Exp(-min(scratch[i]-lowest, 100))
+		mass, sumX, sumY = mass+weight, sumX+weight*x[i], sumY+weight*y[i]
+	}
+	out[0], out[Line64], out[2*Line64], out[3*Line64] = lowest, mass, sumX, sumY
 }
 
 // peak does twelve independent multiply-adds a round and nothing else, to measure the processor's limit.

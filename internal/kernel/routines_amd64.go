@@ -14,6 +14,7 @@ var avx2 = set{
 	waves:     wavesAVX2,
 	sum:       sumAVX2,
 	adam:      adamAVX2,
+	blend:     blendAVX2,
 	peak:      peakAVX2,
 }
 
@@ -45,6 +46,9 @@ func sumAVX2(dst, src, squares []float32, count, stride int)
 func adamAVX2(weight, mean, square, average, gradient, rates []float32)
 
 //go:noescape
+func blendAVX2(x, y, cost, scratch, form, out []float64)
+
+//go:noescape
 func peakAVX2(sink []float32, rounds int)
 
 var avx512 = set{
@@ -59,6 +63,7 @@ var avx512 = set{
 	waves:     wavesAVX512,
 	sum:       sumAVX512,
 	adam:      adamAVX512,
+	blend:     blendAVX512,
 	peak:      peakAVX512,
 }
 
@@ -88,6 +93,9 @@ func sumAVX512(dst, src, squares []float32, count, stride int)
 
 //go:noescape
 func adamAVX512(weight, mean, square, average, gradient, rates []float32)
+
+//go:noescape
+func blendAVX512(x, y, cost, scratch, form, out []float64)
 
 //go:noescape
 func peakAVX512(sink []float32, rounds int)

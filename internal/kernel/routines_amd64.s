@@ -1033,7 +1033,7 @@ start:
 	MOVQ b_base+48(FP), DX
 	MOVQ dst_len+8(FP), BX
 
-next:
+next_dst_a_b:
 	VMOVUPS (CX), Y0
 	VMOVUPS (DX), Y1
 	VMULPS  Y1, Y0, Y0
@@ -1042,7 +1042,7 @@ next:
 	ADDQ    $+32, CX
 	ADDQ    $+32, DX
 	SUBQ    $+8, BX
-	JG      next
+	JG      next_dst_a_b
 	VZEROUPPER
 	RET
 
@@ -1058,7 +1058,7 @@ start:
 	MOVQ z_base+0(FP), AX
 	MOVQ z_len+8(FP), CX
 
-next:
+next_z:
 	VMOVUPS     (AX), Y0
 	VMINPS      Y5, Y0, Y4
 	VMAXPS      Y6, Y4, Y4
@@ -1078,44 +1078,44 @@ next:
 	VMOVUPS     Y0, (AX)
 	ADDQ        $+32, AX
 	SUBQ        $+8, CX
-	JG          next
+	JG          next_z
 	VZEROUPPER
 	RET
 
 constants:
-	VBROADCASTSS f41a80000_8<>+0(SB), Y5
-	VBROADCASTSS fc1a80000_8<>+0(SB), Y6
-	VBROADCASTSS fbfb8aa3b_8<>+0(SB), Y7
-	VBROADCASTSS f4b40007f_8<>+0(SB), Y8
-	VBROADCASTSS f3f317218_8<>+0(SB), Y9
-	VBROADCASTSS f41407b5f_8<>+0(SB), Y10
-	VBROADCASTSS fc0c07b11_8<>+0(SB), Y11
-	VBROADCASTSS f40c07b11_8<>+0(SB), Y12
+	VBROADCASTSS float32_41a80000_8<>+0(SB), Y5
+	VBROADCASTSS float32_c1a80000_8<>+0(SB), Y6
+	VBROADCASTSS float32_bfb8aa3b_8<>+0(SB), Y7
+	VBROADCASTSS float32_4b40007f_8<>+0(SB), Y8
+	VBROADCASTSS float32_3f317218_8<>+0(SB), Y9
+	VBROADCASTSS float32_41407b5f_8<>+0(SB), Y10
+	VBROADCASTSS float32_c0c07b11_8<>+0(SB), Y11
+	VBROADCASTSS float32_40c07b11_8<>+0(SB), Y12
 	JMP          start
 
-DATA f41a80000_8<>+0(SB)/4, $0x41a80000
-GLOBL f41a80000_8<>(SB), RODATA|NOPTR, $4
+DATA float32_41a80000_8<>+0(SB)/4, $0x41a80000
+GLOBL float32_41a80000_8<>(SB), RODATA|NOPTR, $4
 
-DATA fc1a80000_8<>+0(SB)/4, $0xc1a80000
-GLOBL fc1a80000_8<>(SB), RODATA|NOPTR, $4
+DATA float32_c1a80000_8<>+0(SB)/4, $0xc1a80000
+GLOBL float32_c1a80000_8<>(SB), RODATA|NOPTR, $4
 
-DATA fbfb8aa3b_8<>+0(SB)/4, $0xbfb8aa3b
-GLOBL fbfb8aa3b_8<>(SB), RODATA|NOPTR, $4
+DATA float32_bfb8aa3b_8<>+0(SB)/4, $0xbfb8aa3b
+GLOBL float32_bfb8aa3b_8<>(SB), RODATA|NOPTR, $4
 
-DATA f4b40007f_8<>+0(SB)/4, $0x4b40007f
-GLOBL f4b40007f_8<>(SB), RODATA|NOPTR, $4
+DATA float32_4b40007f_8<>+0(SB)/4, $0x4b40007f
+GLOBL float32_4b40007f_8<>(SB), RODATA|NOPTR, $4
 
-DATA f3f317218_8<>+0(SB)/4, $0x3f317218
-GLOBL f3f317218_8<>(SB), RODATA|NOPTR, $4
+DATA float32_3f317218_8<>+0(SB)/4, $0x3f317218
+GLOBL float32_3f317218_8<>(SB), RODATA|NOPTR, $4
 
-DATA f41407b5f_8<>+0(SB)/4, $0x41407b5f
-GLOBL f41407b5f_8<>(SB), RODATA|NOPTR, $4
+DATA float32_41407b5f_8<>+0(SB)/4, $0x41407b5f
+GLOBL float32_41407b5f_8<>(SB), RODATA|NOPTR, $4
 
-DATA fc0c07b11_8<>+0(SB)/4, $0xc0c07b11
-GLOBL fc0c07b11_8<>(SB), RODATA|NOPTR, $4
+DATA float32_c0c07b11_8<>+0(SB)/4, $0xc0c07b11
+GLOBL float32_c0c07b11_8<>(SB), RODATA|NOPTR, $4
 
-DATA f40c07b11_8<>+0(SB)/4, $0x40c07b11
-GLOBL f40c07b11_8<>(SB), RODATA|NOPTR, $4
+DATA float32_40c07b11_8<>+0(SB)/4, $0x40c07b11
+GLOBL float32_40c07b11_8<>(SB), RODATA|NOPTR, $4
 
 // func siluSlopeAVX2(z []float32, slope []float32)
 // Requires: AVX, AVX2, FMA3
@@ -1127,7 +1127,7 @@ start:
 	MOVQ slope_base+24(FP), CX
 	MOVQ z_len+8(FP), DX
 
-next:
+next_z_slope:
 	VMOVUPS     (AX), Y0
 	VMINPS      Y5, Y0, Y4
 	VMAXPS      Y6, Y4, Y4
@@ -1151,24 +1151,24 @@ next:
 	ADDQ        $+32, AX
 	ADDQ        $+32, CX
 	SUBQ        $+8, DX
-	JG          next
+	JG          next_z_slope
 	VZEROUPPER
 	RET
 
 constants:
-	VBROADCASTSS f41a80000_8<>+0(SB), Y5
-	VBROADCASTSS fc1a80000_8<>+0(SB), Y6
-	VBROADCASTSS fbfb8aa3b_8<>+0(SB), Y7
-	VBROADCASTSS f4b40007f_8<>+0(SB), Y8
-	VBROADCASTSS f3f317218_8<>+0(SB), Y9
-	VBROADCASTSS f41407b5f_8<>+0(SB), Y10
-	VBROADCASTSS fc0c07b11_8<>+0(SB), Y11
-	VBROADCASTSS f40c07b11_8<>+0(SB), Y12
-	VBROADCASTSS f3f800000_8<>+0(SB), Y13
+	VBROADCASTSS float32_41a80000_8<>+0(SB), Y5
+	VBROADCASTSS float32_c1a80000_8<>+0(SB), Y6
+	VBROADCASTSS float32_bfb8aa3b_8<>+0(SB), Y7
+	VBROADCASTSS float32_4b40007f_8<>+0(SB), Y8
+	VBROADCASTSS float32_3f317218_8<>+0(SB), Y9
+	VBROADCASTSS float32_41407b5f_8<>+0(SB), Y10
+	VBROADCASTSS float32_c0c07b11_8<>+0(SB), Y11
+	VBROADCASTSS float32_40c07b11_8<>+0(SB), Y12
+	VBROADCASTSS float32_3f800000_8<>+0(SB), Y13
 	JMP          start
 
-DATA f3f800000_8<>+0(SB)/4, $0x3f800000
-GLOBL f3f800000_8<>(SB), RODATA|NOPTR, $4
+DATA float32_3f800000_8<>+0(SB)/4, $0x3f800000
+GLOBL float32_3f800000_8<>(SB), RODATA|NOPTR, $4
 
 // func fadesAVX2(rates []float32, dst []float32, variance []float32)
 // Requires: AVX, AVX2, FMA3
@@ -1225,14 +1225,14 @@ next:
 	RET
 
 constants:
-	VBROADCASTSS f41a80000_8<>+0(SB), Y2
-	VBROADCASTSS fc1a80000_8<>+0(SB), Y3
-	VBROADCASTSS fbfb8aa3b_8<>+0(SB), Y4
-	VBROADCASTSS f4b40007f_8<>+0(SB), Y5
-	VBROADCASTSS f3f317218_8<>+0(SB), Y6
-	VBROADCASTSS f41407b5f_8<>+0(SB), Y7
-	VBROADCASTSS fc0c07b11_8<>+0(SB), Y8
-	VBROADCASTSS f40c07b11_8<>+0(SB), Y9
+	VBROADCASTSS float32_41a80000_8<>+0(SB), Y2
+	VBROADCASTSS float32_c1a80000_8<>+0(SB), Y3
+	VBROADCASTSS float32_bfb8aa3b_8<>+0(SB), Y4
+	VBROADCASTSS float32_4b40007f_8<>+0(SB), Y5
+	VBROADCASTSS float32_3f317218_8<>+0(SB), Y6
+	VBROADCASTSS float32_41407b5f_8<>+0(SB), Y7
+	VBROADCASTSS float32_c0c07b11_8<>+0(SB), Y8
+	VBROADCASTSS float32_40c07b11_8<>+0(SB), Y9
 	JMP          start
 
 // func wavesAVX2(turns []float32, dst []float32, x []float32, y []float32, fade []float32, stride int)
@@ -1271,9 +1271,9 @@ next:
 	VMOVAPS      Y3, Y11
 	VFMADD213PS  Y13, Y12, Y11
 	VFMADD213PS  Y14, Y3, Y11
-	VBROADCASTSS fc0df52bf_8<>+0(SB), Y15
+	VBROADCASTSS float32_c0df52bf_8<>+0(SB), Y15
 	VFMADD213PS  Y15, Y3, Y11
-	VBROADCASTSS f3fb504f3_8<>+0(SB), Y15
+	VBROADCASTSS float32_3fb504f3_8<>+0(SB), Y15
 	VFMADD213PS  Y15, Y3, Y11
 	VMOVUPS      (SI), Y15
 	VMULPS       Y2, Y5, Y5
@@ -1299,9 +1299,9 @@ next:
 	VMOVAPS      Y0, Y3
 	VFMADD213PS  Y13, Y12, Y3
 	VFMADD213PS  Y14, Y0, Y3
-	VBROADCASTSS fc0df52bf_8<>+0(SB), Y5
+	VBROADCASTSS float32_c0df52bf_8<>+0(SB), Y5
 	VFMADD213PS  Y5, Y0, Y3
-	VBROADCASTSS f3fb504f3_8<>+0(SB), Y5
+	VBROADCASTSS float32_3fb504f3_8<>+0(SB), Y5
 	VFMADD213PS  Y5, Y0, Y3
 	VMOVUPS      32(SI), Y5
 	VMULPS       Y2, Y1, Y1
@@ -1321,46 +1321,46 @@ next:
 	RET
 
 constants:
-	VBROADCASTSS f4b40007f_8<>+0(SB), Y4
-	VBROADCASTSS f3ddfa5d0_8<>+0(SB), Y6
-	VBROADCASTSS fbf5883dd_8<>+0(SB), Y7
-	VBROADCASTSS f4066cd6f_8<>+0(SB), Y8
-	VBROADCASTSS fc0e9dd1d_8<>+0(SB), Y9
-	VBROADCASTSS f408e2c19_8<>+0(SB), Y10
-	VBROADCASTSS f3e9f1238_8<>+0(SB), Y12
-	VBROADCASTSS fbff11864_8<>+0(SB), Y13
-	VBROADCASTSS f40b7a9a8_8<>+0(SB), Y14
+	VBROADCASTSS float32_4b40007f_8<>+0(SB), Y4
+	VBROADCASTSS float32_3ddfa5d0_8<>+0(SB), Y6
+	VBROADCASTSS float32_bf5883dd_8<>+0(SB), Y7
+	VBROADCASTSS float32_4066cd6f_8<>+0(SB), Y8
+	VBROADCASTSS float32_c0e9dd1d_8<>+0(SB), Y9
+	VBROADCASTSS float32_408e2c19_8<>+0(SB), Y10
+	VBROADCASTSS float32_3e9f1238_8<>+0(SB), Y12
+	VBROADCASTSS float32_bff11864_8<>+0(SB), Y13
+	VBROADCASTSS float32_40b7a9a8_8<>+0(SB), Y14
 	JMP          start
 
-DATA fc0df52bf_8<>+0(SB)/4, $0xc0df52bf
-GLOBL fc0df52bf_8<>(SB), RODATA|NOPTR, $4
+DATA float32_c0df52bf_8<>+0(SB)/4, $0xc0df52bf
+GLOBL float32_c0df52bf_8<>(SB), RODATA|NOPTR, $4
 
-DATA f3fb504f3_8<>+0(SB)/4, $0x3fb504f3
-GLOBL f3fb504f3_8<>(SB), RODATA|NOPTR, $4
+DATA float32_3fb504f3_8<>+0(SB)/4, $0x3fb504f3
+GLOBL float32_3fb504f3_8<>(SB), RODATA|NOPTR, $4
 
-DATA f3ddfa5d0_8<>+0(SB)/4, $0x3ddfa5d0
-GLOBL f3ddfa5d0_8<>(SB), RODATA|NOPTR, $4
+DATA float32_3ddfa5d0_8<>+0(SB)/4, $0x3ddfa5d0
+GLOBL float32_3ddfa5d0_8<>(SB), RODATA|NOPTR, $4
 
-DATA fbf5883dd_8<>+0(SB)/4, $0xbf5883dd
-GLOBL fbf5883dd_8<>(SB), RODATA|NOPTR, $4
+DATA float32_bf5883dd_8<>+0(SB)/4, $0xbf5883dd
+GLOBL float32_bf5883dd_8<>(SB), RODATA|NOPTR, $4
 
-DATA f4066cd6f_8<>+0(SB)/4, $0x4066cd6f
-GLOBL f4066cd6f_8<>(SB), RODATA|NOPTR, $4
+DATA float32_4066cd6f_8<>+0(SB)/4, $0x4066cd6f
+GLOBL float32_4066cd6f_8<>(SB), RODATA|NOPTR, $4
 
-DATA fc0e9dd1d_8<>+0(SB)/4, $0xc0e9dd1d
-GLOBL fc0e9dd1d_8<>(SB), RODATA|NOPTR, $4
+DATA float32_c0e9dd1d_8<>+0(SB)/4, $0xc0e9dd1d
+GLOBL float32_c0e9dd1d_8<>(SB), RODATA|NOPTR, $4
 
-DATA f408e2c19_8<>+0(SB)/4, $0x408e2c19
-GLOBL f408e2c19_8<>(SB), RODATA|NOPTR, $4
+DATA float32_408e2c19_8<>+0(SB)/4, $0x408e2c19
+GLOBL float32_408e2c19_8<>(SB), RODATA|NOPTR, $4
 
-DATA f3e9f1238_8<>+0(SB)/4, $0x3e9f1238
-GLOBL f3e9f1238_8<>(SB), RODATA|NOPTR, $4
+DATA float32_3e9f1238_8<>+0(SB)/4, $0x3e9f1238
+GLOBL float32_3e9f1238_8<>(SB), RODATA|NOPTR, $4
 
-DATA fbff11864_8<>+0(SB)/4, $0xbff11864
-GLOBL fbff11864_8<>(SB), RODATA|NOPTR, $4
+DATA float32_bff11864_8<>+0(SB)/4, $0xbff11864
+GLOBL float32_bff11864_8<>(SB), RODATA|NOPTR, $4
 
-DATA f40b7a9a8_8<>+0(SB)/4, $0x40b7a9a8
-GLOBL f40b7a9a8_8<>(SB), RODATA|NOPTR, $4
+DATA float32_40b7a9a8_8<>+0(SB)/4, $0x40b7a9a8
+GLOBL float32_40b7a9a8_8<>(SB), RODATA|NOPTR, $4
 
 // func sumAVX2(dst []float32, src []float32, squares []float32, count int, stride int)
 // Requires: AVX, FMA3
@@ -1375,7 +1375,7 @@ start:
 	MOVQ   src_base+24(FP), DX
 	MOVQ   dst_len+8(FP), BX
 
-next:
+next_dst_src:
 	MOVQ   DX, SI
 	MOVQ   count+72(FP), DI
 	VXORPS Y1, Y1, Y1
@@ -1391,7 +1391,7 @@ row:
 	ADDQ        $+32, CX
 	ADDQ        $+32, DX
 	SUBQ        $+8, BX
-	JG          next
+	JG          next_dst_src
 	MOVQ        squares_base+48(FP), AX
 	VMOVUPS     Y0, (AX)
 	VZEROUPPER
@@ -1421,7 +1421,7 @@ start:
 	MOVQ         gradient_base+96(FP), DI
 	MOVQ         weight_len+8(FP), R8
 
-next:
+next_weight_mean_square_average_gradient:
 	LEAQ        512(CX), AX
 	BYTE        $0x0f
 	BYTE        $0x0d
@@ -1454,16 +1454,141 @@ next:
 	ADDQ        $+32, SI
 	ADDQ        $+32, DI
 	SUBQ        $+8, R8
-	JG          next
+	JG          next_weight_mean_square_average_gradient
 	VZEROUPPER
 	RET
 
 constants:
-	VBROADCASTSS f26800000_8<>+0(SB), Y8
+	VBROADCASTSS float32_26800000_8<>+0(SB), Y8
 	JMP          start
 
-DATA f26800000_8<>+0(SB)/4, $0x26800000
-GLOBL f26800000_8<>(SB), RODATA|NOPTR, $4
+DATA float32_26800000_8<>+0(SB)/4, $0x26800000
+GLOBL float32_26800000_8<>(SB), RODATA|NOPTR, $4
+
+// func blendAVX2(x []float64, y []float64, cost []float64, scratch []float64, form []float64, out []float64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·blendAVX2(SB), NOSPLIT, $0-144
+	JMP constants
+
+start:
+	MOVQ         out_base+120(FP), AX
+	MOVQ         form_base+96(FP), CX
+	VBROADCASTSD 48(CX), Y0
+	MOVQ         form_base+96(FP), CX
+	VBROADCASTSD (CX), Y1
+	VBROADCASTSD 8(CX), Y2
+	VBROADCASTSD 16(CX), Y3
+	VBROADCASTSD 24(CX), Y4
+	VBROADCASTSD 32(CX), Y5
+	VBROADCASTSD 40(CX), Y6
+	MOVQ         x_base+0(FP), CX
+	MOVQ         y_base+24(FP), DX
+	MOVQ         cost_base+48(FP), BX
+	MOVQ         scratch_base+72(FP), SI
+	MOVQ         x_len+8(FP), DI
+
+next_x_y_cost_scratch:
+	VMOVUPS     (CX), Y7
+	VMOVUPS     (DX), Y8
+	VMOVUPS     (BX), Y9
+	VFMADD213PD Y1, Y3, Y7
+	VFMADD213PD Y2, Y3, Y8
+	VMULPD      Y4, Y7, Y10
+	VFMADD231PD Y5, Y8, Y10
+	VFMADD231PD Y10, Y7, Y9
+	VMULPD      Y6, Y8, Y10
+	VFMADD231PD Y10, Y8, Y9
+	VMOVUPS     Y9, (SI)
+	VMINPD      Y9, Y0, Y0
+	ADDQ        $+32, CX
+	ADDQ        $+32, DX
+	ADDQ        $+32, BX
+	ADDQ        $+32, SI
+	SUBQ        $+4, DI
+	JG          next_x_y_cost_scratch
+	VXORPS      Y1, Y1, Y1
+	VXORPS      Y2, Y2, Y2
+	VXORPS      Y3, Y3, Y3
+	MOVQ        x_base+0(FP), CX
+	MOVQ        y_base+24(FP), DX
+	MOVQ        scratch_base+72(FP), BX
+	MOVQ        x_len+8(FP), SI
+
+next_x_y_scratch:
+	VMOVUPS      (BX), Y4
+	VSUBPD       Y0, Y4, Y4
+	VMINPD       Y11, Y4, Y7
+	VMAXPD       Y12, Y7, Y7
+	VMOVAPS      Y7, Y4
+	VFMADD213PD  Y14, Y13, Y4
+	VSUBPD       Y14, Y4, Y5
+	VBROADCASTSD float64_3fe62e42fefa39ef_8<>+0(SB), Y6
+	VFMADD231PD  Y6, Y5, Y7
+	VPSLLQ       $0x34, Y4, Y4
+	VMULPD       Y7, Y7, Y5
+	VBROADCASTSD float64_4034000000000000_8<>+0(SB), Y8
+	VBROADCASTSD float64_408a400000000000_8<>+0(SB), Y9
+	VMOVAPS      Y5, Y6
+	VFMADD213PD  Y9, Y8, Y6
+	VMULPD       Y6, Y7, Y7
+	VBROADCASTSD float64_4066800000000000_8<>+0(SB), Y6
+	VADDPD       Y6, Y5, Y6
+	VBROADCASTSD float64_409a400000000000_8<>+0(SB), Y8
+	VFMADD213PD  Y8, Y5, Y6
+	VSUBPD       Y7, Y6, Y5
+	VADDPD       Y7, Y6, Y6
+	VMULPD       Y4, Y5, Y5
+	VDIVPD       Y6, Y5, Y5
+	VADDPD       Y5, Y1, Y1
+	VMOVUPS      (CX), Y4
+	VFMADD231PD  Y4, Y5, Y2
+	VMOVUPS      (DX), Y4
+	VFMADD231PD  Y4, Y5, Y3
+	ADDQ         $+32, CX
+	ADDQ         $+32, DX
+	ADDQ         $+32, BX
+	SUBQ         $+4, SI
+	JG           next_x_y_scratch
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, 64(AX)
+	VMOVUPS      Y2, 128(AX)
+	VMOVUPS      Y3, 192(AX)
+	VZEROUPPER
+	RET
+
+constants:
+	VBROADCASTSD float64_4059000000000000_8<>+0(SB), Y11
+	VBROADCASTSD float64_c059000000000000_8<>+0(SB), Y12
+	VBROADCASTSD float64_bff71547652b82fe_8<>+0(SB), Y13
+	VBROADCASTSD float64_43380000000003ff_8<>+0(SB), Y14
+	JMP          start
+
+DATA float64_3fe62e42fefa39ef_8<>+0(SB)/8, $0x3fe62e42fefa39ef
+GLOBL float64_3fe62e42fefa39ef_8<>(SB), RODATA|NOPTR, $8
+
+DATA float64_4034000000000000_8<>+0(SB)/8, $0x4034000000000000
+GLOBL float64_4034000000000000_8<>(SB), RODATA|NOPTR, $8
+
+DATA float64_408a400000000000_8<>+0(SB)/8, $0x408a400000000000
+GLOBL float64_408a400000000000_8<>(SB), RODATA|NOPTR, $8
+
+DATA float64_4066800000000000_8<>+0(SB)/8, $0x4066800000000000
+GLOBL float64_4066800000000000_8<>(SB), RODATA|NOPTR, $8
+
+DATA float64_409a400000000000_8<>+0(SB)/8, $0x409a400000000000
+GLOBL float64_409a400000000000_8<>(SB), RODATA|NOPTR, $8
+
+DATA float64_4059000000000000_8<>+0(SB)/8, $0x4059000000000000
+GLOBL float64_4059000000000000_8<>(SB), RODATA|NOPTR, $8
+
+DATA float64_c059000000000000_8<>+0(SB)/8, $0xc059000000000000
+GLOBL float64_c059000000000000_8<>(SB), RODATA|NOPTR, $8
+
+DATA float64_bff71547652b82fe_8<>+0(SB)/8, $0xbff71547652b82fe
+GLOBL float64_bff71547652b82fe_8<>(SB), RODATA|NOPTR, $8
+
+DATA float64_43380000000003ff_8<>+0(SB)/8, $0x43380000000003ff
+GLOBL float64_43380000000003ff_8<>(SB), RODATA|NOPTR, $8
 
 // func peakAVX2(sink []float32, rounds int)
 // Requires: AVX, FMA3
@@ -1517,7 +1642,7 @@ next:
 	RET
 
 constants:
-	VBROADCASTSS f3f800000_8<>+0(SB), Y12
+	VBROADCASTSS float32_3f800000_8<>+0(SB), Y12
 	JMP          start
 
 // func stripsAVX512(c []float32, a []float32, b []float32, count int, rows int, cols int, depth int, cStride int, aRow int, aCol int, bStride int, keep int)
@@ -4093,7 +4218,7 @@ start:
 	MOVQ b_base+48(FP), DX
 	MOVQ dst_len+8(FP), BX
 
-next:
+next_dst_a_b:
 	VMOVUPS (CX), Z0
 	VMOVUPS (DX), Z1
 	VMULPS  Z1, Z0, Z0
@@ -4102,7 +4227,7 @@ next:
 	ADDQ    $+64, CX
 	ADDQ    $+64, DX
 	SUBQ    $+16, BX
-	JG      next
+	JG      next_dst_a_b
 	VZEROUPPER
 	RET
 
@@ -4118,7 +4243,7 @@ start:
 	MOVQ z_base+0(FP), AX
 	MOVQ z_len+8(FP), CX
 
-next:
+next_z:
 	VMOVUPS     (AX), Z0
 	VMINPS      Z5, Z0, Z4
 	VMAXPS      Z6, Z4, Z4
@@ -4138,44 +4263,44 @@ next:
 	VMOVUPS     Z0, (AX)
 	ADDQ        $+64, AX
 	SUBQ        $+16, CX
-	JG          next
+	JG          next_z
 	VZEROUPPER
 	RET
 
 constants:
-	VBROADCASTSS f41a80000_16<>+0(SB), Z5
-	VBROADCASTSS fc1a80000_16<>+0(SB), Z6
-	VBROADCASTSS fbfb8aa3b_16<>+0(SB), Z7
-	VBROADCASTSS f4b40007f_16<>+0(SB), Z8
-	VBROADCASTSS f3f317218_16<>+0(SB), Z9
-	VBROADCASTSS f41407b5f_16<>+0(SB), Z10
-	VBROADCASTSS fc0c07b11_16<>+0(SB), Z11
-	VBROADCASTSS f40c07b11_16<>+0(SB), Z12
+	VBROADCASTSS float32_41a80000_16<>+0(SB), Z5
+	VBROADCASTSS float32_c1a80000_16<>+0(SB), Z6
+	VBROADCASTSS float32_bfb8aa3b_16<>+0(SB), Z7
+	VBROADCASTSS float32_4b40007f_16<>+0(SB), Z8
+	VBROADCASTSS float32_3f317218_16<>+0(SB), Z9
+	VBROADCASTSS float32_41407b5f_16<>+0(SB), Z10
+	VBROADCASTSS float32_c0c07b11_16<>+0(SB), Z11
+	VBROADCASTSS float32_40c07b11_16<>+0(SB), Z12
 	JMP          start
 
-DATA f41a80000_16<>+0(SB)/4, $0x41a80000
-GLOBL f41a80000_16<>(SB), RODATA|NOPTR, $4
+DATA float32_41a80000_16<>+0(SB)/4, $0x41a80000
+GLOBL float32_41a80000_16<>(SB), RODATA|NOPTR, $4
 
-DATA fc1a80000_16<>+0(SB)/4, $0xc1a80000
-GLOBL fc1a80000_16<>(SB), RODATA|NOPTR, $4
+DATA float32_c1a80000_16<>+0(SB)/4, $0xc1a80000
+GLOBL float32_c1a80000_16<>(SB), RODATA|NOPTR, $4
 
-DATA fbfb8aa3b_16<>+0(SB)/4, $0xbfb8aa3b
-GLOBL fbfb8aa3b_16<>(SB), RODATA|NOPTR, $4
+DATA float32_bfb8aa3b_16<>+0(SB)/4, $0xbfb8aa3b
+GLOBL float32_bfb8aa3b_16<>(SB), RODATA|NOPTR, $4
 
-DATA f4b40007f_16<>+0(SB)/4, $0x4b40007f
-GLOBL f4b40007f_16<>(SB), RODATA|NOPTR, $4
+DATA float32_4b40007f_16<>+0(SB)/4, $0x4b40007f
+GLOBL float32_4b40007f_16<>(SB), RODATA|NOPTR, $4
 
-DATA f3f317218_16<>+0(SB)/4, $0x3f317218
-GLOBL f3f317218_16<>(SB), RODATA|NOPTR, $4
+DATA float32_3f317218_16<>+0(SB)/4, $0x3f317218
+GLOBL float32_3f317218_16<>(SB), RODATA|NOPTR, $4
 
-DATA f41407b5f_16<>+0(SB)/4, $0x41407b5f
-GLOBL f41407b5f_16<>(SB), RODATA|NOPTR, $4
+DATA float32_41407b5f_16<>+0(SB)/4, $0x41407b5f
+GLOBL float32_41407b5f_16<>(SB), RODATA|NOPTR, $4
 
-DATA fc0c07b11_16<>+0(SB)/4, $0xc0c07b11
-GLOBL fc0c07b11_16<>(SB), RODATA|NOPTR, $4
+DATA float32_c0c07b11_16<>+0(SB)/4, $0xc0c07b11
+GLOBL float32_c0c07b11_16<>(SB), RODATA|NOPTR, $4
 
-DATA f40c07b11_16<>+0(SB)/4, $0x40c07b11
-GLOBL f40c07b11_16<>(SB), RODATA|NOPTR, $4
+DATA float32_40c07b11_16<>+0(SB)/4, $0x40c07b11
+GLOBL float32_40c07b11_16<>(SB), RODATA|NOPTR, $4
 
 // func siluSlopeAVX512(z []float32, slope []float32)
 // Requires: AVX, AVX512F
@@ -4187,7 +4312,7 @@ start:
 	MOVQ slope_base+24(FP), CX
 	MOVQ z_len+8(FP), DX
 
-next:
+next_z_slope:
 	VMOVUPS     (AX), Z0
 	VMINPS      Z5, Z0, Z4
 	VMAXPS      Z6, Z4, Z4
@@ -4211,24 +4336,24 @@ next:
 	ADDQ        $+64, AX
 	ADDQ        $+64, CX
 	SUBQ        $+16, DX
-	JG          next
+	JG          next_z_slope
 	VZEROUPPER
 	RET
 
 constants:
-	VBROADCASTSS f41a80000_16<>+0(SB), Z5
-	VBROADCASTSS fc1a80000_16<>+0(SB), Z6
-	VBROADCASTSS fbfb8aa3b_16<>+0(SB), Z7
-	VBROADCASTSS f4b40007f_16<>+0(SB), Z8
-	VBROADCASTSS f3f317218_16<>+0(SB), Z9
-	VBROADCASTSS f41407b5f_16<>+0(SB), Z10
-	VBROADCASTSS fc0c07b11_16<>+0(SB), Z11
-	VBROADCASTSS f40c07b11_16<>+0(SB), Z12
-	VBROADCASTSS f3f800000_16<>+0(SB), Z13
+	VBROADCASTSS float32_41a80000_16<>+0(SB), Z5
+	VBROADCASTSS float32_c1a80000_16<>+0(SB), Z6
+	VBROADCASTSS float32_bfb8aa3b_16<>+0(SB), Z7
+	VBROADCASTSS float32_4b40007f_16<>+0(SB), Z8
+	VBROADCASTSS float32_3f317218_16<>+0(SB), Z9
+	VBROADCASTSS float32_41407b5f_16<>+0(SB), Z10
+	VBROADCASTSS float32_c0c07b11_16<>+0(SB), Z11
+	VBROADCASTSS float32_40c07b11_16<>+0(SB), Z12
+	VBROADCASTSS float32_3f800000_16<>+0(SB), Z13
 	JMP          start
 
-DATA f3f800000_16<>+0(SB)/4, $0x3f800000
-GLOBL f3f800000_16<>(SB), RODATA|NOPTR, $4
+DATA float32_3f800000_16<>+0(SB)/4, $0x3f800000
+GLOBL float32_3f800000_16<>(SB), RODATA|NOPTR, $4
 
 // func fadesAVX512(rates []float32, dst []float32, variance []float32)
 // Requires: AVX, AVX512F
@@ -4268,14 +4393,14 @@ next:
 	RET
 
 constants:
-	VBROADCASTSS f41a80000_16<>+0(SB), Z2
-	VBROADCASTSS fc1a80000_16<>+0(SB), Z3
-	VBROADCASTSS fbfb8aa3b_16<>+0(SB), Z4
-	VBROADCASTSS f4b40007f_16<>+0(SB), Z5
-	VBROADCASTSS f3f317218_16<>+0(SB), Z6
-	VBROADCASTSS f41407b5f_16<>+0(SB), Z7
-	VBROADCASTSS fc0c07b11_16<>+0(SB), Z8
-	VBROADCASTSS f40c07b11_16<>+0(SB), Z9
+	VBROADCASTSS float32_41a80000_16<>+0(SB), Z2
+	VBROADCASTSS float32_c1a80000_16<>+0(SB), Z3
+	VBROADCASTSS float32_bfb8aa3b_16<>+0(SB), Z4
+	VBROADCASTSS float32_4b40007f_16<>+0(SB), Z5
+	VBROADCASTSS float32_3f317218_16<>+0(SB), Z6
+	VBROADCASTSS float32_41407b5f_16<>+0(SB), Z7
+	VBROADCASTSS float32_c0c07b11_16<>+0(SB), Z8
+	VBROADCASTSS float32_40c07b11_16<>+0(SB), Z9
 	JMP          start
 
 // func wavesAVX512(turns []float32, dst []float32, x []float32, y []float32, fade []float32, stride int)
@@ -4314,9 +4439,9 @@ next:
 	VMOVAPS      Z0, Z12
 	VFMADD213PS  Z10, Z9, Z12
 	VFMADD213PS  Z11, Z0, Z12
-	VBROADCASTSS fc0df52bf_16<>+0(SB), Z13
+	VBROADCASTSS float32_c0df52bf_16<>+0(SB), Z13
 	VFMADD213PS  Z13, Z0, Z12
-	VBROADCASTSS f3fb504f3_16<>+0(SB), Z13
+	VBROADCASTSS float32_3fb504f3_16<>+0(SB), Z13
 	VFMADD213PS  Z13, Z0, Z12
 	VMOVUPS      (SI), Z13
 	VMULPS       Z2, Z1, Z1
@@ -4336,46 +4461,46 @@ next:
 	RET
 
 constants:
-	VBROADCASTSS f4b40007f_16<>+0(SB), Z3
-	VBROADCASTSS f3ddfa5d0_16<>+0(SB), Z4
-	VBROADCASTSS fbf5883dd_16<>+0(SB), Z5
-	VBROADCASTSS f4066cd6f_16<>+0(SB), Z6
-	VBROADCASTSS fc0e9dd1d_16<>+0(SB), Z7
-	VBROADCASTSS f408e2c19_16<>+0(SB), Z8
-	VBROADCASTSS f3e9f1238_16<>+0(SB), Z9
-	VBROADCASTSS fbff11864_16<>+0(SB), Z10
-	VBROADCASTSS f40b7a9a8_16<>+0(SB), Z11
+	VBROADCASTSS float32_4b40007f_16<>+0(SB), Z3
+	VBROADCASTSS float32_3ddfa5d0_16<>+0(SB), Z4
+	VBROADCASTSS float32_bf5883dd_16<>+0(SB), Z5
+	VBROADCASTSS float32_4066cd6f_16<>+0(SB), Z6
+	VBROADCASTSS float32_c0e9dd1d_16<>+0(SB), Z7
+	VBROADCASTSS float32_408e2c19_16<>+0(SB), Z8
+	VBROADCASTSS float32_3e9f1238_16<>+0(SB), Z9
+	VBROADCASTSS float32_bff11864_16<>+0(SB), Z10
+	VBROADCASTSS float32_40b7a9a8_16<>+0(SB), Z11
 	JMP          start
 
-DATA fc0df52bf_16<>+0(SB)/4, $0xc0df52bf
-GLOBL fc0df52bf_16<>(SB), RODATA|NOPTR, $4
+DATA float32_c0df52bf_16<>+0(SB)/4, $0xc0df52bf
+GLOBL float32_c0df52bf_16<>(SB), RODATA|NOPTR, $4
 
-DATA f3fb504f3_16<>+0(SB)/4, $0x3fb504f3
-GLOBL f3fb504f3_16<>(SB), RODATA|NOPTR, $4
+DATA float32_3fb504f3_16<>+0(SB)/4, $0x3fb504f3
+GLOBL float32_3fb504f3_16<>(SB), RODATA|NOPTR, $4
 
-DATA f3ddfa5d0_16<>+0(SB)/4, $0x3ddfa5d0
-GLOBL f3ddfa5d0_16<>(SB), RODATA|NOPTR, $4
+DATA float32_3ddfa5d0_16<>+0(SB)/4, $0x3ddfa5d0
+GLOBL float32_3ddfa5d0_16<>(SB), RODATA|NOPTR, $4
 
-DATA fbf5883dd_16<>+0(SB)/4, $0xbf5883dd
-GLOBL fbf5883dd_16<>(SB), RODATA|NOPTR, $4
+DATA float32_bf5883dd_16<>+0(SB)/4, $0xbf5883dd
+GLOBL float32_bf5883dd_16<>(SB), RODATA|NOPTR, $4
 
-DATA f4066cd6f_16<>+0(SB)/4, $0x4066cd6f
-GLOBL f4066cd6f_16<>(SB), RODATA|NOPTR, $4
+DATA float32_4066cd6f_16<>+0(SB)/4, $0x4066cd6f
+GLOBL float32_4066cd6f_16<>(SB), RODATA|NOPTR, $4
 
-DATA fc0e9dd1d_16<>+0(SB)/4, $0xc0e9dd1d
-GLOBL fc0e9dd1d_16<>(SB), RODATA|NOPTR, $4
+DATA float32_c0e9dd1d_16<>+0(SB)/4, $0xc0e9dd1d
+GLOBL float32_c0e9dd1d_16<>(SB), RODATA|NOPTR, $4
 
-DATA f408e2c19_16<>+0(SB)/4, $0x408e2c19
-GLOBL f408e2c19_16<>(SB), RODATA|NOPTR, $4
+DATA float32_408e2c19_16<>+0(SB)/4, $0x408e2c19
+GLOBL float32_408e2c19_16<>(SB), RODATA|NOPTR, $4
 
-DATA f3e9f1238_16<>+0(SB)/4, $0x3e9f1238
-GLOBL f3e9f1238_16<>(SB), RODATA|NOPTR, $4
+DATA float32_3e9f1238_16<>+0(SB)/4, $0x3e9f1238
+GLOBL float32_3e9f1238_16<>(SB), RODATA|NOPTR, $4
 
-DATA fbff11864_16<>+0(SB)/4, $0xbff11864
-GLOBL fbff11864_16<>(SB), RODATA|NOPTR, $4
+DATA float32_bff11864_16<>+0(SB)/4, $0xbff11864
+GLOBL float32_bff11864_16<>(SB), RODATA|NOPTR, $4
 
-DATA f40b7a9a8_16<>+0(SB)/4, $0x40b7a9a8
-GLOBL f40b7a9a8_16<>(SB), RODATA|NOPTR, $4
+DATA float32_40b7a9a8_16<>+0(SB)/4, $0x40b7a9a8
+GLOBL float32_40b7a9a8_16<>(SB), RODATA|NOPTR, $4
 
 // func sumAVX512(dst []float32, src []float32, squares []float32, count int, stride int)
 // Requires: AVX, AVX512DQ, AVX512F
@@ -4390,7 +4515,7 @@ start:
 	MOVQ   src_base+24(FP), DX
 	MOVQ   dst_len+8(FP), BX
 
-next:
+next_dst_src:
 	MOVQ   DX, SI
 	MOVQ   count+72(FP), DI
 	VXORPS Z1, Z1, Z1
@@ -4406,7 +4531,7 @@ row:
 	ADDQ        $+64, CX
 	ADDQ        $+64, DX
 	SUBQ        $+16, BX
-	JG          next
+	JG          next_dst_src
 	MOVQ        squares_base+48(FP), AX
 	VMOVUPS     Z0, (AX)
 	VZEROUPPER
@@ -4436,7 +4561,7 @@ start:
 	MOVQ         gradient_base+96(FP), DI
 	MOVQ         weight_len+8(FP), R8
 
-next:
+next_weight_mean_square_average_gradient:
 	LEAQ        512(CX), AX
 	BYTE        $0x0f
 	BYTE        $0x0d
@@ -4469,16 +4594,141 @@ next:
 	ADDQ        $+64, SI
 	ADDQ        $+64, DI
 	SUBQ        $+16, R8
-	JG          next
+	JG          next_weight_mean_square_average_gradient
 	VZEROUPPER
 	RET
 
 constants:
-	VBROADCASTSS f26800000_16<>+0(SB), Z8
+	VBROADCASTSS float32_26800000_16<>+0(SB), Z8
 	JMP          start
 
-DATA f26800000_16<>+0(SB)/4, $0x26800000
-GLOBL f26800000_16<>(SB), RODATA|NOPTR, $4
+DATA float32_26800000_16<>+0(SB)/4, $0x26800000
+GLOBL float32_26800000_16<>(SB), RODATA|NOPTR, $4
+
+// func blendAVX512(x []float64, y []float64, cost []float64, scratch []float64, form []float64, out []float64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·blendAVX512(SB), NOSPLIT, $0-144
+	JMP constants
+
+start:
+	MOVQ         out_base+120(FP), AX
+	MOVQ         form_base+96(FP), CX
+	VBROADCASTSD 48(CX), Z0
+	MOVQ         form_base+96(FP), CX
+	VBROADCASTSD (CX), Z1
+	VBROADCASTSD 8(CX), Z2
+	VBROADCASTSD 16(CX), Z3
+	VBROADCASTSD 24(CX), Z4
+	VBROADCASTSD 32(CX), Z5
+	VBROADCASTSD 40(CX), Z6
+	MOVQ         x_base+0(FP), CX
+	MOVQ         y_base+24(FP), DX
+	MOVQ         cost_base+48(FP), BX
+	MOVQ         scratch_base+72(FP), SI
+	MOVQ         x_len+8(FP), DI
+
+next_x_y_cost_scratch:
+	VMOVUPS     (CX), Z7
+	VMOVUPS     (DX), Z8
+	VMOVUPS     (BX), Z9
+	VFMADD213PD Z1, Z3, Z7
+	VFMADD213PD Z2, Z3, Z8
+	VMULPD      Z4, Z7, Z10
+	VFMADD231PD Z5, Z8, Z10
+	VFMADD231PD Z10, Z7, Z9
+	VMULPD      Z6, Z8, Z10
+	VFMADD231PD Z10, Z8, Z9
+	VMOVUPS     Z9, (SI)
+	VMINPD      Z9, Z0, Z0
+	ADDQ        $+64, CX
+	ADDQ        $+64, DX
+	ADDQ        $+64, BX
+	ADDQ        $+64, SI
+	SUBQ        $+8, DI
+	JG          next_x_y_cost_scratch
+	VXORPS      Z1, Z1, Z1
+	VXORPS      Z2, Z2, Z2
+	VXORPS      Z3, Z3, Z3
+	MOVQ        x_base+0(FP), CX
+	MOVQ        y_base+24(FP), DX
+	MOVQ        scratch_base+72(FP), BX
+	MOVQ        x_len+8(FP), SI
+
+next_x_y_scratch:
+	VMOVUPS      (BX), Z4
+	VSUBPD       Z0, Z4, Z4
+	VMINPD       Z11, Z4, Z7
+	VMAXPD       Z12, Z7, Z7
+	VMOVAPS      Z7, Z4
+	VFMADD213PD  Z14, Z13, Z4
+	VSUBPD       Z14, Z4, Z5
+	VBROADCASTSD float64_3fe62e42fefa39ef_16<>+0(SB), Z6
+	VFMADD231PD  Z6, Z5, Z7
+	VPSLLQ       $0x34, Z4, Z4
+	VMULPD       Z7, Z7, Z5
+	VBROADCASTSD float64_4034000000000000_16<>+0(SB), Z8
+	VBROADCASTSD float64_408a400000000000_16<>+0(SB), Z9
+	VMOVAPS      Z5, Z6
+	VFMADD213PD  Z9, Z8, Z6
+	VMULPD       Z6, Z7, Z7
+	VBROADCASTSD float64_4066800000000000_16<>+0(SB), Z6
+	VADDPD       Z6, Z5, Z6
+	VBROADCASTSD float64_409a400000000000_16<>+0(SB), Z8
+	VFMADD213PD  Z8, Z5, Z6
+	VSUBPD       Z7, Z6, Z5
+	VADDPD       Z7, Z6, Z6
+	VMULPD       Z4, Z5, Z5
+	VDIVPD       Z6, Z5, Z5
+	VADDPD       Z5, Z1, Z1
+	VMOVUPS      (CX), Z4
+	VFMADD231PD  Z4, Z5, Z2
+	VMOVUPS      (DX), Z4
+	VFMADD231PD  Z4, Z5, Z3
+	ADDQ         $+64, CX
+	ADDQ         $+64, DX
+	ADDQ         $+64, BX
+	SUBQ         $+8, SI
+	JG           next_x_y_scratch
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	VMOVUPS      Z2, 128(AX)
+	VMOVUPS      Z3, 192(AX)
+	VZEROUPPER
+	RET
+
+constants:
+	VBROADCASTSD float64_4059000000000000_16<>+0(SB), Z11
+	VBROADCASTSD float64_c059000000000000_16<>+0(SB), Z12
+	VBROADCASTSD float64_bff71547652b82fe_16<>+0(SB), Z13
+	VBROADCASTSD float64_43380000000003ff_16<>+0(SB), Z14
+	JMP          start
+
+DATA float64_3fe62e42fefa39ef_16<>+0(SB)/8, $0x3fe62e42fefa39ef
+GLOBL float64_3fe62e42fefa39ef_16<>(SB), RODATA|NOPTR, $8
+
+DATA float64_4034000000000000_16<>+0(SB)/8, $0x4034000000000000
+GLOBL float64_4034000000000000_16<>(SB), RODATA|NOPTR, $8
+
+DATA float64_408a400000000000_16<>+0(SB)/8, $0x408a400000000000
+GLOBL float64_408a400000000000_16<>(SB), RODATA|NOPTR, $8
+
+DATA float64_4066800000000000_16<>+0(SB)/8, $0x4066800000000000
+GLOBL float64_4066800000000000_16<>(SB), RODATA|NOPTR, $8
+
+DATA float64_409a400000000000_16<>+0(SB)/8, $0x409a400000000000
+GLOBL float64_409a400000000000_16<>(SB), RODATA|NOPTR, $8
+
+DATA float64_4059000000000000_16<>+0(SB)/8, $0x4059000000000000
+GLOBL float64_4059000000000000_16<>(SB), RODATA|NOPTR, $8
+
+DATA float64_c059000000000000_16<>+0(SB)/8, $0xc059000000000000
+GLOBL float64_c059000000000000_16<>(SB), RODATA|NOPTR, $8
+
+DATA float64_bff71547652b82fe_16<>+0(SB)/8, $0xbff71547652b82fe
+GLOBL float64_bff71547652b82fe_16<>(SB), RODATA|NOPTR, $8
+
+DATA float64_43380000000003ff_16<>+0(SB)/8, $0x43380000000003ff
+GLOBL float64_43380000000003ff_16<>(SB), RODATA|NOPTR, $8
 
 // func peakAVX512(sink []float32, rounds int)
 // Requires: AVX, AVX512DQ, AVX512F
@@ -4532,5 +4782,5 @@ next:
 	RET
 
 constants:
-	VBROADCASTSS f3f800000_16<>+0(SB), Z12
+	VBROADCASTSS float32_3f800000_16<>+0(SB), Z12
 	JMP          start

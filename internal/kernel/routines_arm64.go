@@ -14,6 +14,7 @@ var neon = set{
 	waves:     wavesNEON,
 	sum:       sumNEON,
 	adam:      adamNEON,
+	blend:     blendNEON,
 	peak:      peakNEON,
 }
 
@@ -43,6 +44,9 @@ func sumNEON(dst, src, squares []float32, count, stride int)
 
 //go:noescape
 func adamNEON(weight, mean, square, average, gradient, rates []float32)
+
+//go:noescape
+func blendNEON(x, y, cost, scratch, form, out []float64)
 
 //go:noescape
 func peakNEON(sink []float32, rounds int)

@@ -1026,7 +1026,7 @@ start:
 	MOVD b_base+48(FP), R2
 	MOVD dst_len+8(FP), R3
 
-next:
+next_dst_a_b:
 	FMOVQ 0(R1), F0
 	FMOVQ 0(R2), F1
 	WORD $0x6e21dc00 // fmul v0, v0, v1
@@ -1035,7 +1035,7 @@ next:
 	ADD $16, R1
 	ADD $16, R2
 	SUBS $4, R3
-	BGT next
+	BGT next_dst_a_b
 	RET
 
 constants:
@@ -1048,7 +1048,7 @@ start:
 	MOVD z_base+0(FP), R0
 	MOVD z_len+8(FP), R1
 
-next:
+next_z:
 	FMOVQ 0(R0), F0
 	WORD $0x4ebef404 // fmin v4, v0, v30
 	WORD $0x4e3df484 // fmax v4, v4, v29
@@ -1073,7 +1073,7 @@ next:
 	FMOVQ F0, 0(R0)
 	ADD $16, R0
 	SUBS $4, R1
-	BGT next
+	BGT next_z
 	RET
 
 constants:
@@ -1103,7 +1103,7 @@ start:
 	MOVD slope_base+24(FP), R1
 	MOVD z_len+8(FP), R2
 
-next:
+next_z_slope:
 	FMOVQ 0(R0), F0
 	WORD $0x4ebef404 // fmin v4, v0, v30
 	WORD $0x4e3df484 // fmax v4, v4, v29
@@ -1134,7 +1134,7 @@ next:
 	ADD $16, R0
 	ADD $16, R1
 	SUBS $4, R2
-	BGT next
+	BGT next_z_slope
 	RET
 
 constants:
@@ -1497,7 +1497,7 @@ start:
 	MOVD src_base+24(FP), R2
 	MOVD dst_len+8(FP), R3
 
-next:
+next_dst_src:
 	MOVD R2, R4
 	MOVD count+72(FP), R5
 	VEOR V1.B16, V1.B16, V1.B16
@@ -1513,7 +1513,7 @@ row:
 	ADD $16, R1
 	ADD $16, R2
 	SUBS $4, R3
-	BGT next
+	BGT next_dst_src
 	MOVD squares_base+48(FP), R6
 	FMOVQ F0, 0(R6)
 	RET
@@ -1546,7 +1546,7 @@ start:
 	MOVD gradient_base+96(FP), R5
 	MOVD weight_len+8(FP), R6
 
-next:
+next_weight_mean_square_average_gradient:
 	PRFM 512(R1), PSTL1KEEP
 	FMOVQ 0(R5), F7
 	VMOV V30.B16, V31.B16
@@ -1578,12 +1578,130 @@ next:
 	ADD $16, R4
 	ADD $16, R5
 	SUBS $4, R6
-	BGT next
+	BGT next_weight_mean_square_average_gradient
 	RET
 
 constants:
 	MOVD $0x26800000, R17
 	VDUP R17, V30.S4
+	B start
+
+TEXT ·blendNEON(SB), NOSPLIT, $0-144
+	B constants
+
+start:
+	MOVD out_base+120(FP), R0
+	MOVD form_base+96(FP), R1
+	ADD $48, R1, R17
+	VLD1R (R17), [V0.D2]
+	MOVD form_base+96(FP), R2
+	VLD1R (R2), [V1.D2]
+	ADD $8, R2, R17
+	VLD1R (R17), [V2.D2]
+	ADD $16, R2, R17
+	VLD1R (R17), [V3.D2]
+	ADD $24, R2, R17
+	VLD1R (R17), [V4.D2]
+	ADD $32, R2, R17
+	VLD1R (R17), [V5.D2]
+	ADD $40, R2, R17
+	VLD1R (R17), [V6.D2]
+	MOVD x_base+0(FP), R3
+	MOVD y_base+24(FP), R4
+	MOVD cost_base+48(FP), R5
+	MOVD scratch_base+72(FP), R6
+	MOVD x_len+8(FP), R7
+
+next_x_y_cost_scratch:
+	FMOVQ 0(R3), F7
+	FMOVQ 0(R4), F8
+	FMOVQ 0(R5), F9
+	VMOV V1.B16, V31.B16
+	VFMLA V3.D2, V7.D2, V31.D2
+	VMOV V31.B16, V7.B16
+	VMOV V2.B16, V31.B16
+	VFMLA V3.D2, V8.D2, V31.D2
+	VMOV V31.B16, V8.B16
+	WORD $0x6e64dcea // fmul v10, v7, v4
+	VFMLA V5.D2, V8.D2, V10.D2
+	VFMLA V10.D2, V7.D2, V9.D2
+	WORD $0x6e66dd0a // fmul v10, v8, v6
+	VFMLA V10.D2, V8.D2, V9.D2
+	FMOVQ F9, 0(R6)
+	WORD $0x4ee9f400 // fmin v0, v0, v9
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R5
+	ADD $16, R6
+	SUBS $2, R7
+	BGT next_x_y_cost_scratch
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	MOVD x_base+0(FP), R2
+	MOVD y_base+24(FP), R3
+	MOVD scratch_base+72(FP), R4
+	MOVD x_len+8(FP), R5
+
+next_x_y_scratch:
+	FMOVQ 0(R4), F4
+	WORD $0x4ee0d484 // fsub v4, v4, v0
+	WORD $0x4efef488 // fmin v8, v4, v30
+	WORD $0x4e7df508 // fmax v8, v8, v29
+	VMOV V27.B16, V31.B16
+	VFMLA V28.D2, V8.D2, V31.D2
+	VMOV V31.B16, V5.B16
+	WORD $0x4efbd4a9 // fsub v9, v5, v27
+	VFMLA V26.D2, V9.D2, V8.D2
+	VSHL $52, V5.D2, V5.D2
+	WORD $0x6e68dd06 // fmul v6, v8, v8
+	VMOV V24.B16, V31.B16
+	VFMLA V25.D2, V6.D2, V31.D2
+	VMOV V31.B16, V10.B16
+	WORD $0x6e6add08 // fmul v8, v8, v10
+	WORD $0x4e77d4c7 // fadd v7, v6, v23
+	VMOV V22.B16, V31.B16
+	VFMLA V6.D2, V7.D2, V31.D2
+	VMOV V31.B16, V7.B16
+	WORD $0x4ee8d4e6 // fsub v6, v7, v8
+	WORD $0x4e68d4e7 // fadd v7, v7, v8
+	WORD $0x6e65dcc6 // fmul v6, v6, v5
+	WORD $0x6e67fcc6 // fdiv v6, v6, v7
+	WORD $0x4e66d421 // fadd v1, v1, v6
+	FMOVQ 0(R2), F8
+	VFMLA V8.D2, V6.D2, V2.D2
+	FMOVQ 0(R3), F9
+	VFMLA V9.D2, V6.D2, V3.D2
+	ADD $16, R2
+	ADD $16, R3
+	ADD $16, R4
+	SUBS $2, R5
+	BGT next_x_y_scratch
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 64(R0)
+	FMOVQ F2, 128(R0)
+	FMOVQ F3, 192(R0)
+	RET
+
+constants:
+	MOVD $0x4059000000000000, R17
+	VDUP R17, V30.D2
+	MOVD $0xc059000000000000, R17
+	VDUP R17, V29.D2
+	MOVD $0xbff71547652b82fe, R17
+	VDUP R17, V28.D2
+	MOVD $0x43380000000003ff, R17
+	VDUP R17, V27.D2
+	MOVD $0x3fe62e42fefa39ef, R17
+	VDUP R17, V26.D2
+	MOVD $0x4034000000000000, R17
+	VDUP R17, V25.D2
+	MOVD $0x408a400000000000, R17
+	VDUP R17, V24.D2
+	MOVD $0x4066800000000000, R17
+	VDUP R17, V23.D2
+	MOVD $0x409a400000000000, R17
+	VDUP R17, V22.D2
 	B start
 
 TEXT ·peakNEON(SB), NOSPLIT, $0-32

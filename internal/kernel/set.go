@@ -20,6 +20,7 @@ type set struct {
 	waves     func(turns, dst, x, y, fade []float32, stride int)
 	sum       func(dst, src, squares []float32, count, stride int)
 	adam      func(weight, mean, square, average, gradient, rates []float32)
+	blend     func(x, y, cost, scratch, form, out []float64)
 	peak      func(sink []float32, rounds int)
 }
 

@@ -1,68 +1,13 @@
 package mixture
 
 import (
-	"cmp"
 	"math"
-	"slices"
-
-	"gonum.org/v1/gonum/floats"
 
 	"diffuse/internal/denoise"
+	"diffuse/internal/kernel"
 	"diffuse/internal/plane"
 	"diffuse/internal/schedule"
 )
-
-const groupSize = 16
-
-// group is a few components of one class that lie close together. One bound can rule them all out for a point.
-type group struct {
-	from, to int
-	class    int
-	box      plane.Box // of the means and the boxes
-	widest   float64   // the largest variance in any direction
-}
-
-// Exact holds a mixture in the order that makes its sums quick.
-type Exact struct {
-	components Mixture
-	groups     []group
-}
-
-// NewExact prepares the exact answers of a mixture.
-func NewExact(m Mixture) *Exact {
-	e := &Exact{components: slices.Clone(m)}
-	total := floats.Sum(m.Weights())
-	for i := range e.components {
-		e.components[i].Weight /= total
-	}
-	slices.SortStableFunc(e.components, func(a, b Component) int { return cmp.Compare(a.Class, b.Class) })
-	for from, to := 0, 1; from < len(m); to++ {
-		if to == len(m) || e.components[to].Class != e.components[from].Class {
-			e.split(from, to)
-			from = to
-		}
-	}
-	return e
-}
-
-// split halves the components along their longer side until they fit in groups.
-func (e *Exact) split(from, to int) {
-	part := e.components[from:to]
-	g := group{from: from, to: to, class: part[0].Class, box: plane.Around(part[0].Mean, plane.Point{})}
-	for _, c := range part {
-		g.box = g.box.Union(plane.Around(c.Mean, c.Half))
-		g.widest = max(g.widest, max(c.Cov.XX, c.Cov.YY)+math.Abs(c.Cov.XY))
-	}
-	if len(part) <= groupSize {
-		e.groups = append(e.groups, g)
-		return
-	}
-	axis := g.box.LongerSide()
-	slices.SortStableFunc(part, func(a, b Component) int { return cmp.Compare(a.Mean.Dot(axis), b.Mean.Dot(axis)) })
-	middle := from + (len(part)/2+groupSize-1)/groupSize*groupSize
-	e.split(from, middle)
-	e.split(middle, to)
-}
 
 // Denoiser returns the best possible denoiser, for one worker.
 func (e *Exact) Denoiser() denoise.Denoiser {
@@ -90,18 +35,40 @@ type gaussian struct {
 	logPeak   float64 // the log of its weighted density at its mean
 }
 
+func (c *Component) at(l schedule.Level) gaussian {
+	signal, noise := l.Alpha*l.Alpha, l.Sigma*l.Sigma
+	cov := c.Cov.times(signal).Plus(Round(l.Sigma))
+	determinant := signal*signal*c.Cov.Determinant() + noise*(signal*(c.Cov.XX+c.Cov.YY)+noise)
+	return gaussian{Cov{cov.YY, -cov.XY, cov.XX}.times(1 / determinant), math.Log(c.Weight / (2 * math.Pi * math.Sqrt(determinant)))}
+}
+
+// pulled is E[x₀ | x] for a Gaussian, where pull is C⁻¹(x − α·μ).
+func pulled(mean plane.Point, cov *Cov, alpha float64, pull plane.Point) plane.Point {
+	return plane.Mix(1, mean, alpha, cov.apply(pull))
+}
+
 // noised is the mixture at one level.
 type noised struct {
 	*Exact
 	level     schedule.Level
-	gaussians []gaussian
-	peaks     []float64 // the highest logPeak of each group
-	bounds    []float64 // on each group's terms, for the point at hand
+	gaussians []gaussian // of each component; of a flock, only its first
+	limits    []limit    // of each node
+	blender   kernel.Blender
+
+	// The question at hand.
+	x     plane.Point
+	class int
+	sum   weightedMean
+}
+
+// limit bounds the log density of a node's components: it falls from the peak with the squared distance from the box.
+type limit struct {
+	peak, fall float64
+	box        plane.Box
 }
 
 func (e *Exact) newNoised() *noised {
-	groups := len(e.groups)
-	return &noised{Exact: e, gaussians: make([]gaussian, len(e.components)), peaks: make([]float64, groups), bounds: make([]float64, groups)}
+	return &noised{Exact: e, gaussians: make([]gaussian, len(e.components)), limits: make([]limit, len(e.nodes))}
 }
 
 func (n *noised) setLevel(l schedule.Level) {
@@ -109,63 +76,88 @@ func (n *noised) setLevel(l schedule.Level) {
 		return
 	}
 	n.level = l
-	signal, noise := l.Alpha*l.Alpha, l.Sigma*l.Sigma
-	for j, g := range n.groups {
-		n.peaks[j] = math.Inf(-1)
-		for k := g.from; k < g.to; k++ {
-			own := &n.components[k]
-			if k > 0 && own.Cov == n.components[k-1].Cov && own.Weight == n.components[k-1].Weight {
-				n.gaussians[k] = n.gaussians[k-1]
-			} else {
-				c := own.Cov.times(signal).Plus(Round(l.Sigma))
-				determinant := signal*signal*own.Cov.Determinant() + noise*(signal*(own.Cov.XX+own.Cov.YY)+noise)
-				n.gaussians[k] = gaussian{Cov{c.YY, -c.XY, c.XX}.times(1 / determinant), math.Log(own.Weight / (2 * math.Pi * math.Sqrt(determinant)))}
+	for j := range n.nodes {
+		node, peak := &n.nodes[j], math.Inf(-1)
+		switch {
+		case node.flock != nil:
+			n.gaussians[node.from] = n.components[node.from].at(l)
+			peak = n.gaussians[node.from].logPeak - node.flock.leastCost
+		case node.isLeaf():
+			for k := node.from; k < node.to; k++ {
+				n.gaussians[k] = n.components[k].at(l)
+				peak = max(peak, n.gaussians[k].logPeak)
 			}
-			n.peaks[j] = max(n.peaks[j], n.gaussians[k].logPeak)
+		default:
+			peak = max(n.limits[node.left].peak, n.limits[node.right].peak)
 		}
+		n.limits[j] = limit{peak, 0.5 / (l.Alpha*l.Alpha*node.widest + l.Sigma*l.Sigma), plane.Box{Min: node.box.Min.Times(l.Alpha), Max: node.box.Max.Times(l.Alpha)}}
 	}
 }
 
 // posterior returns log q(x, class) and E[x₀ | x, class].
 func (n *noised) posterior(x plane.Point, class int) (logDensity float64, x0 plane.Point) {
-	alpha, sigma, likeliest := n.level.Alpha, n.level.Sigma, 0
-	for j := range n.groups {
-		g := &n.groups[j]
-		n.bounds[j] = math.Inf(-1)
-		if class == denoise.NoClass || class == g.class {
-			nearest := plane.Box{Min: g.box.Min.Times(alpha), Max: g.box.Max.Times(alpha)}.Clamp(x)
-			n.bounds[j] = n.peaks[j] - x.Sub(nearest).Square()/(2*(alpha*alpha*g.widest+sigma*sigma))
-		}
-		if n.bounds[j] > n.bounds[likeliest] {
-			likeliest = j
-		}
-	}
-	sum := weightedMean{top: math.Inf(-1)}
-	n.addGroup(&sum, x, likeliest)
-	for j, bound := range n.bounds {
-		// A sharp box has no finite peak to bound it by, which makes its bound NaN or +Inf.
-		if j != likeliest && !(bound <= sum.top-negligible) {
-			n.addGroup(&sum, x, j)
-		}
-	}
-	return sum.top + math.Log(sum.mass), sum.moment.Times(1 / sum.mass)
+	n.x, n.class, n.sum = x, class, weightedMean{top: math.Inf(-1)}
+	n.visit(len(n.nodes)-1, math.Inf(1))
+	return n.sum.top + math.Log(n.sum.mass), n.sum.moment.Times(1 / n.sum.mass)
 }
 
-func (n *noised) addGroup(sum *weightedMean, x plane.Point, j int) {
-	alpha, sigma := n.level.Alpha, n.level.Sigma
-	from, to := n.groups[j].from, n.groups[j].to
-	var terms [groupSize]term
-	for i := range to - from {
-		c, g := &n.components[from+i], &n.gaussians[from+i]
-		offset := plane.Mix(1, x, -alpha, c.Mean)
-		if c.isBox() {
-			logX, meanX := interval(offset.X, c.Half.X, c.Cov.XX, alpha, sigma)
-			logY, meanY := interval(offset.Y, c.Half.Y, c.Cov.YY, alpha, sigma)
-			terms[i] = term{math.Log(c.Weight) + logX + logY, c.Mean.Add(plane.XY(meanX, meanY))}
+func (n *noised) bound(j int) float64 {
+	if node := &n.nodes[j]; n.class != denoise.NoClass && (n.class < node.classes[0] || n.class > node.classes[1]) {
+		return math.Inf(-1)
+	}
+	l := &n.limits[j]
+	return l.peak - l.fall*n.x.Sub(l.box.Clamp(n.x)).Square()
+}
+
+// visit adds a node to the sum, its likelier half first, so that the other may be left out.
+func (n *noised) visit(j int, bound float64) {
+	switch node := &n.nodes[j]; {
+	case bound <= n.sum.top-negligible: // never for a sharp box, whose peak is not finite
+	case node.flock != nil:
+		n.addFlock(node)
+	case node.isLeaf():
+		n.addEach(node)
+	default:
+		left, right := n.bound(node.left), n.bound(node.right)
+		if left < right {
+			n.visit(node.right, right)
+			n.visit(node.left, left)
 		} else {
-			pull := g.precision.apply(offset)
-			terms[i] = term{g.logPeak - offset.Dot(pull)/2, plane.Mix(1, c.Mean, alpha, c.Cov.apply(pull))}
+			n.visit(node.left, left)
+			n.visit(node.right, right)
 		}
 	}
-	sum.add(terms[:to-from])
+}
+
+func (n *noised) addEach(leaf *node) {
+	x, alpha, sigma := n.x, n.level.Alpha, n.level.Sigma
+	var terms [leafSize]term
+	for i := range leaf.to - leaf.from {
+		c, g, t := &n.components[leaf.from+i], &n.gaussians[leaf.from+i], &terms[i]
+		offset := plane.Mix(1, x, -alpha, c.Mean)
+		if t.mass = 1; c.isBox() {
+			logX, meanX := interval(offset.X, c.Half.X, c.Cov.XX, alpha, sigma)
+			logY, meanY := interval(offset.Y, c.Half.Y, c.Cov.YY, alpha, sigma)
+			t.logWeight, t.point = math.Log(c.Weight)+logX+logY, c.Mean.Add(plane.XY(meanX, meanY))
+		} else {
+			pull := g.precision.apply(offset)
+			t.logWeight, t.point = g.logPeak-offset.Dot(pull)/2, pulled(c.Mean, &c.Cov, alpha, pull)
+		}
+	}
+	n.sum.add(terms[:leaf.to-leaf.from])
+}
+
+// addFlock averages the means first. That gives the same x₀, since it is linear in the mean.
+func (n *noised) addFlock(leaf *node) {
+	x, alpha, g := n.x, n.level.Alpha, &n.gaussians[leaf.from]
+	n.blender.Aim(x.X, x.Y, alpha, g.precision.XX/2, g.precision.XY, g.precision.YY/2)
+	var terms [kernel.Line64]term
+	parts := n.blender.Blend(leaf.flock.x, leaf.flock.y, leaf.flock.cost)
+	for i := range parts {
+		logScale, mass, sumX, sumY := n.blender.Part(i)
+		mean, t := plane.XY(sumX, sumY).Times(1/mass), &terms[i]
+		t.logWeight, t.mass = g.logPeak+logScale, mass
+		t.point = pulled(mean, &n.components[leaf.from].Cov, alpha, g.precision.apply(plane.Mix(1, x, -alpha, mean)))
+	}
+	n.sum.add(terms[:parts])
 }

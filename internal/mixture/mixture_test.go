@@ -4,6 +4,9 @@ import (
 	"math"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat/distmv"
 	"pgregory.net/rapid"
 
 	"diffuse/internal/denoise"
@@ -85,31 +88,56 @@ func TestFarPointsGoToTheNearestEdge(t *testing.T) {
 	}
 }
 
-func TestPruningLosesNothing(t *testing.T) {
+// The reference takes every component, one at a time, with gonum's densities and scores.
+func TestTheTreeLosesNothing(t *testing.T) {
 	stream := random.New(2, random.Data)
-	m := make(Mixture, 700)
-	for i := range m {
-		m[i] = Component{Weight: 1, Mean: stream.Normal(), Class: i % 3}
-	}
-	for _, ratio := range []float64{1e-3, 0.05, 0.5, 10} {
-		l := schedule.FromRatio(ratio)
-		for range 20 {
-			x, top := stream.Normal().Times(3), math.Inf(-1)
-			logWeight := func(c Component) float64 {
-				return -plane.Mix(1, x, -l.Alpha, c.Mean).Square() / (2 * l.Sigma * l.Sigma)
-			}
-			for _, c := range m {
-				top = max(top, logWeight(c))
-			}
-			mass, moment := 0.0, plane.Point{}
-			for _, c := range m {
-				mass, moment = mass+math.Exp(logWeight(c)-top), plane.Mix(1, moment, math.Exp(logWeight(c)-top), c.Mean)
-			}
-			if _, x0 := answer(m, x, denoise.NoClass, l); !(x0.Sub(moment.Times(1/mass)).Largest() < 1e-7) {
-				t.Fatalf("σ/α %g at %v: %v, want %v", ratio, x, x0, moment.Times(1/mass))
+	for name, shape := range map[string]func(i int) (weight float64, cov Cov){
+		"points":   func(int) (float64, Cov) { return 1, Cov{} },
+		"weighted": func(int) (float64, Cov) { return math.Exp(9 * stream.NormFloat64()), Cov{0.003, -0.001, 0.002} },
+		"mixed":    func(i int) (float64, Cov) { return 1, Round(0.01 * float64(i%3*i%7)) },
+	} {
+		m := make(Mixture, 1603)
+		for i := range m {
+			m[i] = Component{Mean: stream.Normal(), Class: i % 3}
+			m[i].Weight, m[i].Cov = shape(i)
+		}
+		m[0].Class = 7 // alone in its class
+		e, logs, x0 := NewExact(m), make([]float64, 1), make([]plane.Point, 1)
+		d := e.Denoiser()
+		for _, l := range []schedule.Level{schedule.FromRatio(1e-3), schedule.FromRatio(0.05), schedule.FromRatio(0.5), schedule.FromRatio(10), {Sigma: 1}} {
+			for _, class := range []int{denoise.NoClass, 0, 1, 2, 7, denoise.NoClass} {
+				x := []plane.Point{stream.Normal().Times(3)}
+				wantLog, want := oneByOne(m, x[0], class, l)
+				if d.Denoise(x0, x, []int{class}, l); !(x0[0].Sub(want).Largest() < 1e-7) {
+					t.Errorf("%s, σ %.2g, class %d, at %v: %v, want %v", name, l.Sigma, class, x, x0, want)
+				}
+				if e.LogDensity(logs, x, l); class == denoise.NoClass && !(math.Abs(logs[0]-wantLog) < 1e-8*(1+math.Abs(wantLog))) {
+					t.Errorf("%s, σ %.2g, at %v: log density %g, want %g", name, l.Sigma, x, logs[0], wantLog)
+				}
 			}
 		}
 	}
+}
+
+func oneByOne(m Mixture, x plane.Point, class int, l schedule.Level) (logDensity float64, x0 plane.Point) {
+	total := floats.Sum(m.Weights())
+	if class != denoise.NoClass {
+		m = m.Only(class)
+	}
+	logs, means := make([]float64, len(m)), make([]plane.Point, len(m))
+	for i, c := range m {
+		a, s := l.Alpha, l.Sigma
+		noised := mat.NewSymDense(2, []float64{a*a*c.Cov.XX + s*s, a * a * c.Cov.XY, a * a * c.Cov.XY, a*a*c.Cov.YY + s*s})
+		normal, _ := distmv.NewNormal([]float64{a * c.Mean.X, a * c.Mean.Y}, noised, nil)
+		score := normal.ScoreInput(nil, []float64{x.X, x.Y})
+		logs[i] = math.Log(c.Weight/total) + normal.LogProb([]float64{x.X, x.Y})
+		means[i] = plane.XY(c.Mean.X-a*(c.Cov.XX*score[0]+c.Cov.XY*score[1]), c.Mean.Y-a*(c.Cov.XY*score[0]+c.Cov.YY*score[1]))
+	}
+	logDensity = floats.LogSumExp(logs)
+	for i, mean := range means {
+		x0 = plane.Mix(1, x0, math.Exp(logs[i]-logDensity), mean)
+	}
+	return logDensity, x0
 }
 
 func BenchmarkDenoise(b *testing.B) {

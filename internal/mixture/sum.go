@@ -9,10 +9,10 @@ import (
 // negligible is how far below the largest term, in nats, a term is left out of a sum. It is 1e-11 of it.
 const negligible = 25
 
-// term is a point, and the log of its weight.
+// term is a point of the weight mass·exp(logWeight). Its mass is 1 or more.
 type term struct {
-	logWeight float64
-	point     plane.Point
+	logWeight, mass float64
+	point           plane.Point
 }
 
 // weightedMean sums terms relative to the largest so far, so that nothing underflows.
@@ -30,9 +30,9 @@ func (w *weightedMean) add(terms []term) {
 			if -below < negligible {
 				shrink = decay(-below)
 			}
-			top, mass, moment = terms[i].logWeight, shrink*mass+1, plane.Mix(shrink, moment, 1, terms[i].point)
+			top, mass, moment = terms[i].logWeight, shrink*mass+terms[i].mass, plane.Mix(shrink, moment, terms[i].mass, terms[i].point)
 		case below < negligible:
-			weight := decay(below)
+			weight := terms[i].mass * decay(below)
 			mass, moment = mass+weight, plane.Mix(1, moment, weight, terms[i].point)
 		}
 	}

@@ -13,11 +13,11 @@ import (
 //
 // Registers are handed out upwards from 0, and constants downwards from below the scratch register.
 type neon struct {
-	text       strings.Builder
-	routine    routine
+	text strings.Builder
+	routine
 	regs, vecs int
 	mostVecs   int
-	constants  []float32
+	constants  []float64
 }
 
 const (
@@ -31,8 +31,12 @@ func (n *neon) emit(format string, operands ...any) {
 
 // word encodes an instruction on three vector registers.
 func (n *neon) word(name string, opcode uint32, dst, a, b vec) {
+	opcode |= choose[uint32](n, 0, 1<<22)
 	n.emit("WORD $0x%08x // %s v%d, v%d, v%d", opcode|uint32(b)<<16|uint32(a)<<5|uint32(dst), name, dst, a, b)
 }
+
+// shape is how the assembler spells a vector of the routine's numbers.
+func (n *neon) shape() string { return choose(n, "S4", "D2") }
 
 func (n *neon) lanes() int           { return 4 }
 func (n *neon) tileWidths(int) []int { return []int{16} }
@@ -46,13 +50,13 @@ func (n *neon) begin(name string, r routine) {
 
 func (n *neon) end() {
 	if n.mostVecs+len(n.constants) > int(scratchVec) {
-		log.Fatalf("%s needs too many vector registers", n.routine.name)
+		log.Fatalf("%s needs too many vector registers", n.name)
 	}
 	n.emit("RET")
 	n.label("constants")
 	for _, value := range n.constants {
-		n.emit("MOVD $0x%08x, R%d", math.Float32bits(value), scratchReg)
-		n.emit("VDUP R%d, V%d.S4", scratchReg, n.constant(value))
+		n.emit("MOVD $0x%08x, R%d", choose(n, uint64(math.Float32bits(float32(value))), math.Float64bits(value)), scratchReg)
+		n.emit("VDUP R%d, V%d.%s", scratchReg, n.constant(value), n.shape())
 	}
 	n.jump("start")
 }
@@ -67,7 +71,7 @@ func (n *neon) scope(body func()) {
 func (n *neon) move(operand string) reg {
 	r := reg(n.regs)
 	if r == scratchReg {
-		log.Fatalf("%s needs too many general registers", n.routine.name)
+		log.Fatalf("%s needs too many general registers", n.name)
 	}
 	n.regs++
 	n.emit("MOVD %s, R%d", operand, r)
@@ -75,14 +79,14 @@ func (n *neon) move(operand string) reg {
 }
 
 func (n *neon) argument(name string) reg {
-	if i := slices.Index(n.routine.slices, name); i >= 0 {
+	if i := slices.Index(n.slices, name); i >= 0 {
 		return n.move(fmt.Sprintf("%s_base+%d(FP)", name, 24*i))
 	}
-	return n.move(fmt.Sprintf("%s+%d(FP)", name, 24*len(n.routine.slices)+8*slices.Index(n.routine.ints, name)))
+	return n.move(fmt.Sprintf("%s+%d(FP)", name, 24*len(n.slices)+8*slices.Index(n.ints, name)))
 }
 
 func (n *neon) length(name string) reg {
-	return n.move(fmt.Sprintf("%s_len+%d(FP)", name, 24*slices.Index(n.routine.slices, name)+8))
+	return n.move(fmt.Sprintf("%s_len+%d(FP)", name, 24*slices.Index(n.slices, name)+8))
 }
 
 func (n *neon) copyReg(src reg) reg     { return n.move(fmt.Sprintf("R%d", src)) }
@@ -109,7 +113,7 @@ func (n *neon) vector() vec {
 	return vec(n.vecs - 1)
 }
 
-func (n *neon) constant(value float32) vec {
+func (n *neon) constant(value float64) vec {
 	if !slices.Contains(n.constants, value) {
 		n.constants = append(n.constants, value)
 	}
@@ -131,18 +135,20 @@ func (n *neon) broadcast(dst vec, from mem) {
 		n.emit("ADD $%d, R%d, R%d", from.offset, base, scratchReg)
 		base = scratchReg
 	}
-	n.emit("VLD1R (R%d), [V%d.S4]", base, dst)
+	n.emit("VLD1R (R%d), [V%d.%s]", base, dst, n.shape())
 }
 
 func (n *neon) zero(dst vec) { n.emit("VEOR V%d.B16, V%[1]d.B16, V%[1]d.B16", dst) }
 func (n *neon) load(dst vec, from mem) {
 	n.emit("FMOVQ %d(R%d), F%d", from.offset, n.indexed(from), dst)
 }
-func (n *neon) store(to mem, src vec)     { n.emit("FMOVQ F%d, %d(R%d)", src, to.offset, n.indexed(to)) }
-func (n *neon) prefetch(from mem)         { n.emit("PRFM %d(R%d), PLDL1KEEP", from.offset, n.indexed(from)) }
-func (n *neon) claim(to mem)              { n.emit("PRFM %d(R%d), PSTL1KEEP", to.offset, n.indexed(to)) }
-func (n *neon) sqrt(dst, a vec)           { n.word("fsqrt", 0x6ea1f800, dst, a, 0) }
-func (n *neon) toExponent(dst, a vec)     { n.emit("VSHL $23, V%d.S4, V%d.S4", a, dst) }
+func (n *neon) store(to mem, src vec) { n.emit("FMOVQ F%d, %d(R%d)", src, to.offset, n.indexed(to)) }
+func (n *neon) prefetch(from mem)     { n.emit("PRFM %d(R%d), PLDL1KEEP", from.offset, n.indexed(from)) }
+func (n *neon) claim(to mem)          { n.emit("PRFM %d(R%d), PSTL1KEEP", to.offset, n.indexed(to)) }
+func (n *neon) sqrt(dst, a vec)       { n.word("fsqrt", 0x6ea1f800, dst, a, 0) }
+func (n *neon) toExponent(dst, a vec) {
+	n.emit("VSHL $%d, V%d.%s, V%d.%[3]s", choose(n, 23, 52), a, n.shape(), dst)
+}
 func (n *neon) storeQuad(to mem, src vec) { n.store(to, src) }
 
 func (n *neon) do(o op, dst, a, b vec) {
@@ -158,7 +164,7 @@ func (n *neon) do(o op, dst, a, b vec) {
 
 func (n *neon) mulAdd(dst, a, b, c vec) {
 	if dst == c {
-		n.emit("VFMLA V%d.S4, V%d.S4, V%d.S4", b, a, dst)
+		n.emit("VFMLA V%[2]d.%[1]s, V%[3]d.%[1]s, V%[4]d.%[1]s", n.shape(), b, a, dst)
 		return
 	}
 	n.emit("VMOV V%d.B16, V%d.B16", c, scratchVec)

@@ -8,16 +8,17 @@ import (
 
 // What each routine computes is said by its Go twin, in ../plain.go.
 var routines = []routine{
-	{"strips", names("c a b"), names("count rows cols depth cStride aRow aCol bStride keep"), strips},
-	{"transpose", names("dst src"), names("cols dstStride"), transpose},
-	{"multiply", names("dst a b"), nil, multiply},
-	{"silu", names("z"), nil, func(m machine) { silu(m, false) }},
-	{"siluSlope", names("z slope"), nil, func(m machine) { silu(m, true) }},
-	{"fades", names("rates dst variance"), nil, fades},
-	{"waves", names("turns dst x y fade"), names("stride"), waves},
-	{"sum", names("dst src squares"), names("count stride"), sum},
-	{"adam", names("weight mean square average gradient rates"), nil, adam},
-	{"peak", names("sink"), names("rounds"), peak},
+	{"strips", "float32", names("c a b"), names("count rows cols depth cStride aRow aCol bStride keep"), strips},
+	{"transpose", "float32", names("dst src"), names("cols dstStride"), transpose},
+	{"multiply", "float32", names("dst a b"), nil, multiply},
+	{"silu", "float32", names("z"), nil, func(m machine) { silu(m, false) }},
+	{"siluSlope", "float32", names("z slope"), nil, func(m machine) { silu(m, true) }},
+	{"fades", "float32", names("rates dst variance"), nil, fades},
+	{"waves", "float32", names("turns dst x y fade"), names("stride"), waves},
+	{"sum", "float32", names("dst src squares"), names("count stride"), sum},
+	{"adam", "float32", names("weight mean square average gradient rates"), nil, adam},
+	{"blend", "float64", names("x y cost scratch form out"), nil, blend},
+	{"peak", "float32", names("sink"), names("rounds"), peak},
 }
 
 var names = strings.Fields
@@ -45,7 +46,7 @@ func vectors(m machine, n int) []vec {
 func scalars(m machine, name string, n int) []vec {
 	from, v := m.argument(name), vectors(m, n)
 	for i := range v {
-		m.broadcast(v[i], mem{base: from, offset: 4 * i})
+		m.broadcast(v[i], mem{base: from, offset: choose(m, 4, 8) * i})
 	}
 	return v
 }
@@ -56,13 +57,13 @@ func each(m machine, slices string, body func(p []mem)) {
 	for _, name := range names(slices) {
 		p = append(p, at(m.argument(name)))
 	}
-	left := m.length(names(slices)[0])
-	m.label("next")
+	left, next := m.length(names(slices)[0]), "next_"+strings.ReplaceAll(slices, " ", "_")
+	m.label(next)
 	body(p)
 	for _, address := range p {
 		m.addConst(address.base, 4*m.lanes())
 	}
-	m.countDown(left, m.lanes(), "next")
+	m.countDown(left, m.lanes()/choose(m, 1, 2), next)
 }
 
 func loaded(m machine, from mem) vec {
@@ -201,18 +202,18 @@ func multiply(m machine) {
 }
 
 // Adding 1.5·2²³ rounds a float32 to a whole number, which then stands in its low bits.
-// With 127 more, those bits are the exponent of that power of two.
-const rounder = 3<<22 + 127
+// With 127 more, those bits are the exponent of that power of two. Likewise for a float64.
+func rounder(m machine) vec { return m.constant(choose[float64](m, 3<<22+127, 3<<51+1023)) }
 
 // nearestWhole returns the whole number nearest to a value, given that value plus rounder.
 func nearestWhole(m machine, shifted vec) vec {
 	whole := m.vector()
-	m.do(sub, whole, shifted, m.constant(rounder))
+	m.do(sub, whole, shifted, rounder(m))
 	return whole
 }
 
 // polynomial evaluates by Horner's rule, from the highest coefficient.
-func polynomial(m machine, x vec, coefficients ...float32) vec {
+func polynomial(m machine, x vec, coefficients ...float64) vec {
 	y := m.vector()
 	m.mulAdd(y, x, m.constant(coefficients[0]), m.constant(coefficients[1]))
 	for _, c := range coefficients[2:] {
@@ -221,23 +222,42 @@ func polynomial(m machine, x vec, coefficients ...float32) vec {
 	return y
 }
 
-// decay returns exp(−x) as power·above/below, within 5e-7, with x held to ±21 so that no denormal follows.
-// A ratio of quadratics takes fewer instructions than a polynomial, and SiLU divides anyway.
-func decay(m machine, x vec) (power, above, below vec) {
+// decay returns exp(−x) as power·above/below, with x held to a limit so that no denormal follows.
+// A ratio takes fewer instructions than a polynomial, and SiLU divides anyway.
+func decay(m machine, x vec, limit float64) (power, above, below vec) {
 	power, above, below = m.vector(), m.vector(), m.vector()
 	m.scope(func() {
 		rest := m.vector()
-		m.do(least, rest, x, m.constant(21))
-		m.do(most, rest, rest, m.constant(-21))
-		m.mulAdd(power, rest, m.constant(-math.Log2E), m.constant(rounder))
+		m.do(least, rest, x, m.constant(limit))
+		m.do(most, rest, rest, m.constant(-limit))
+		m.mulAdd(power, rest, m.constant(-math.Log2E), rounder(m))
 		m.mulAdd(rest, nearestWhole(m, power), m.constant(math.Ln2), rest)
 		m.toExponent(power, power)
-		// Padé's 12 and 6, moved to even out the error for |rest| ≤ ln 2/2.
-		m.mulAdd(below, rest, rest, m.constant(12.0301203))
-		m.mulAdd(above, rest, m.constant(-6.01502253), below)
-		m.mulAdd(below, rest, m.constant(6.01502253), below)
+		if !m.double() {
+			// Padé's 12 and 6, moved to even out the error for |rest| ≤ ln 2/2. That is 5e-7.
+			m.mulAdd(below, rest, rest, m.constant(12.0301203))
+			m.mulAdd(above, rest, m.constant(-6.01502253), below)
+			m.mulAdd(below, rest, m.constant(6.01502253), below)
+			return
+		}
+		// Padé's ratio of quartics, within 3e-12.
+		square := above
+		m.do(mul, square, rest, rest)
+		m.do(mul, rest, rest, polynomial(m, square, 20, 840))
+		m.do(add, below, square, m.constant(180))
+		m.mulAdd(below, below, square, m.constant(1680))
+		m.do(sub, above, below, rest)
+		m.do(add, below, below, rest)
 	})
 	return power, above, below
+}
+
+// decayed is decay as one number.
+func decayed(m machine, x vec, limit float64) vec {
+	power, above, below := decay(m, x, limit)
+	m.do(mul, above, above, power)
+	m.do(div, above, above, below)
+	return above
 }
 
 func silu(m machine, withSlope bool) {
@@ -247,7 +267,7 @@ func silu(m machine, withSlope bool) {
 	}
 	each(m, slices, func(p []mem) {
 		z := loaded(m, p[0])
-		power, total, below := decay(m, z)
+		power, total, below := decay(m, z, 21)
 		m.mulAdd(total, total, power, below) // the sigmoid is below/total
 		if !withSlope {
 			m.do(mul, z, z, below)
@@ -279,10 +299,7 @@ func fades(m machine) {
 	acrossLine(m, func(in func(reg) mem) {
 		x := loaded(m, in(variance))
 		m.do(mul, x, x, rate)
-		power, above, below := decay(m, x)
-		m.do(mul, above, above, power)
-		m.do(div, above, above, below)
-		m.store(in(dst), above)
+		m.store(in(dst), decayed(m, x, 21))
 	})
 	m.addConst(rates, 4)
 	m.addConst(dst, 4*line)
@@ -301,7 +318,7 @@ func waves(m machine) {
 		r, square := loaded(m, in(x)), m.vector()
 		m.do(mul, r, r, perX)
 		m.mulAdd(r, loaded(m, in(y)), perY, r)
-		m.do(add, square, r, m.constant(rounder))
+		m.do(add, square, r, rounder(m))
 		m.do(sub, r, r, nearestWhole(m, square))
 		m.do(mul, square, r, r)
 		// Least-squares fits in r² to s = √2·sin πr and c = √2·cos πr, for |r| ≤ ½. Then sin 2πr = s·c, and cos 2πr = 1 − s².
@@ -366,6 +383,41 @@ func adam(m machine) {
 		m.store(p[0], weight)
 		approach(p[3], weight, averageRate)
 	})
+}
+
+func blend(m machine) {
+	lowest, out := m.vector(), m.argument("out")
+	m.broadcast(lowest, mem{base: m.argument("form"), offset: 6 * 8})
+	m.scope(func() {
+		f := scalars(m, "form", 6)
+		each(m, "x y cost scratch", func(p []mem) {
+			dx, dy, cost, pull := loaded(m, p[0]), loaded(m, p[1]), loaded(m, p[2]), m.vector()
+			m.mulAdd(dx, dx, f[2], f[0])
+			m.mulAdd(dy, dy, f[2], f[1])
+			m.do(mul, pull, dx, f[3])
+			m.mulAdd(pull, dy, f[4], pull)
+			m.mulAdd(cost, dx, pull, cost)
+			m.do(mul, pull, dy, f[5])
+			m.mulAdd(cost, dy, pull, cost)
+			m.store(p[3], cost)
+			m.do(least, lowest, lowest, cost)
+		})
+	})
+	sums := vectors(m, 3)
+	for _, sum := range sums {
+		m.zero(sum)
+	}
+	each(m, "x y scratch", func(p []mem) {
+		cost := loaded(m, p[2])
+		m.do(sub, cost, cost, lowest)
+		weight := decayed(m, cost, 100)
+		m.do(add, sums[0], sums[0], weight)
+		m.mulAdd(sums[1], weight, loaded(m, p[0]), sums[1])
+		m.mulAdd(sums[2], weight, loaded(m, p[1]), sums[2])
+	})
+	for i, v := range append([]vec{lowest}, sums...) {
+		m.store(mem{base: out, offset: i * 4 * line}, v)
+	}
 }
 
 func peak(m machine) {

@@ -32,21 +32,21 @@ func x86Assembly() []byte {
 
 // x86 is AVX2 at a width of 8 lanes, and AVX-512 at 16.
 type x86 struct {
-	width   int
-	routine routine
-	regs    []avo.Register
-	vecs    []avo.Register
-	pinned  []pinned // constants that stay in registers
-	pool    map[float32]operand.Mem
+	width int
+	routine
+	regs   []avo.Register
+	vecs   []avo.Register
+	pinned []pinned // constants that stay in registers
+	pool   map[string]operand.Mem
 }
 
 type pinned struct {
-	value float32
+	value float64
 	in    vec
 }
 
 // pinnedLimit leaves AVX2, which has 16 registers, enough of them to compute in.
-const pinnedLimit = 9
+func (x *x86) pinnedLimit() int { return choose(x, 9, 4) }
 
 func (x *x86) lanes() int { return x.width }
 
@@ -75,7 +75,7 @@ func (x *x86) end() {
 	assembler.RET()
 	x.label("constants")
 	for _, c := range x.pinned {
-		assembler.VBROADCASTSS(x.pooled(c.value), x.vecs[c.in])
+		x.spread(x.pooled(c.value), c.in)
 	}
 	x.jump("start")
 }
@@ -94,7 +94,7 @@ func (x *x86) newVec(r avo.Register) vec {
 
 func (x *x86) argument(name string) reg {
 	r, parameter := x.newReg(), assembler.Param(name)
-	if slices.Contains(x.routine.slices, name) {
+	if slices.Contains(x.slices, name) {
 		parameter = parameter.Base()
 	}
 	assembler.Load(parameter, x.regs[r])
@@ -140,26 +140,27 @@ func (x *x86) vector() vec {
 	return x.newVec(assembler.YMM())
 }
 
-func (x *x86) pooled(value float32) operand.Mem {
-	if _, known := x.pool[value]; !known {
+func (x *x86) pooled(value float64) operand.Mem {
+	bits := choose[operand.Constant](x, operand.U32(math.Float32bits(float32(value))), operand.U64(math.Float64bits(value)))
+	name := fmt.Sprintf("%s_%x_%d", x.element, bits, x.width)
+	if _, known := x.pool[name]; !known {
 		if x.pool == nil {
-			x.pool = map[float32]operand.Mem{}
+			x.pool = map[string]operand.Mem{}
 		}
-		bits := math.Float32bits(value)
-		x.pool[value] = assembler.ConstData(fmt.Sprintf("f%08x_%d", bits, x.width), operand.U32(bits))
+		x.pool[name] = assembler.ConstData(name, bits)
 	}
-	return x.pool[value]
+	return x.pool[name]
 }
 
-func (x *x86) constant(value float32) vec {
+func (x *x86) constant(value float64) vec {
 	if i := slices.IndexFunc(x.pinned, func(c pinned) bool { return c.value == value }); i >= 0 {
 		return x.pinned[i].in
 	}
 	v := x.vector()
-	if len(x.pinned) < pinnedLimit {
+	if len(x.pinned) < x.pinnedLimit() {
 		x.pinned = append(x.pinned, pinned{value, v})
 	} else {
-		assembler.VBROADCASTSS(x.pooled(value), x.vecs[v])
+		x.spread(x.pooled(value), v)
 	}
 	return v
 }
@@ -174,12 +175,21 @@ func (x *x86) address(m mem) operand.Mem {
 
 func (x *x86) zero(dst vec)                { assembler.VXORPS(x.vecs[dst], x.vecs[dst], x.vecs[dst]) }
 func (x *x86) load(dst vec, from mem)      { assembler.VMOVUPS(x.address(from), x.vecs[dst]) }
-func (x *x86) broadcast(dst vec, from mem) { assembler.VBROADCASTSS(x.address(from), x.vecs[dst]) }
+func (x *x86) broadcast(dst vec, from mem) { x.spread(x.address(from), dst) }
 func (x *x86) store(to mem, src vec)       { assembler.VMOVUPS(x.vecs[src], x.address(to)) }
 func (x *x86) prefetch(from mem)           { assembler.PREFETCHT0(x.address(from)) }
-func (x *x86) sqrt(dst, a vec)             { assembler.VSQRTPS(x.vecs[a], x.vecs[dst]) }
-func (x *x86) toExponent(dst, a vec)       { assembler.VPSLLD(operand.U8(23), x.vecs[a], x.vecs[dst]) }
-func (x *x86) storeQuad(to mem, src vec)   { x.store(to, src) }
+func (x *x86) sqrt(dst, a vec) {
+	choose(x, assembler.VSQRTPS, assembler.VSQRTPD)(x.vecs[a], x.vecs[dst])
+}
+func (x *x86) storeQuad(to mem, src vec) { x.store(to, src) }
+
+func (x *x86) spread(from operand.Mem, dst vec) {
+	choose(x, assembler.VBROADCASTSS, assembler.VBROADCASTSD)(from, x.vecs[dst])
+}
+
+func (x *x86) toExponent(dst, a vec) {
+	choose(x, assembler.VPSLLD, assembler.VPSLLQ)(choose[operand.U8](x, 23, 52), x.vecs[a], x.vecs[dst])
+}
 
 // claim is PREFETCHW (AX), which Go's assembler lacks.
 func (x *x86) claim(to mem) {
@@ -190,21 +200,22 @@ func (x *x86) claim(to mem) {
 }
 
 func (x *x86) do(o op, dst, a, b vec) {
-	[]func(...operand.Op){
-		add: assembler.VADDPS, sub: assembler.VSUBPS, mul: assembler.VMULPS, div: assembler.VDIVPS,
-		least: assembler.VMINPS, most: assembler.VMAXPS,
-	}[o](x.vecs[b], x.vecs[a], x.vecs[dst])
+	[][2]func(...operand.Op){
+		add: {assembler.VADDPS, assembler.VADDPD}, sub: {assembler.VSUBPS, assembler.VSUBPD},
+		mul: {assembler.VMULPS, assembler.VMULPD}, div: {assembler.VDIVPS, assembler.VDIVPD},
+		least: {assembler.VMINPS, assembler.VMINPD}, most: {assembler.VMAXPS, assembler.VMAXPD},
+	}[o][choose(x, 0, 1)](x.vecs[b], x.vecs[a], x.vecs[dst])
 }
 
 func (x *x86) mulAdd(dst, a, b, c vec) {
 	if dst == c {
-		assembler.VFMADD231PS(x.vecs[b], x.vecs[a], x.vecs[dst])
+		choose(x, assembler.VFMADD231PS, assembler.VFMADD231PD)(x.vecs[b], x.vecs[a], x.vecs[dst])
 		return
 	}
 	if dst != a {
 		assembler.VMOVAPS(x.vecs[a], x.vecs[dst])
 	}
-	assembler.VFMADD213PS(x.vecs[c], x.vecs[b], x.vecs[dst])
+	choose(x, assembler.VFMADD213PS, assembler.VFMADD213PD)(x.vecs[c], x.vecs[b], x.vecs[dst])
 }
 
 func (x *x86) loadQuad(from mem) vec {
