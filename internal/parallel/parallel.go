@@ -14,6 +14,9 @@ const (
 	grace = 3 * time.Microsecond
 	// patience is how long it then spins. More would starve the other programs of a busy machine.
 	patience = 100 * time.Microsecond
+	// rest is how long a helper stays away if, since it was woken, it has waited more than it has worked.
+	// On a busy machine it has then taken the caller's core, and would do so again at every waking.
+	rest = 2 * time.Millisecond
 )
 
 // Gap keeps the fields before it off the cache lines of those after it, so that different cores can write them.
@@ -37,6 +40,7 @@ type worker struct {
 	_      Gap
 	asleep atomic.Bool
 	alarm  chan struct{}
+	woken  time.Time
 	_      Gap
 }
 
@@ -119,7 +123,12 @@ func (p *Pool) work(id int, order tally, over func() bool) {
 		p.take(id, (id+i)%len(p.workers), order)
 	}
 	for !spin(over, patience) {
-		p.workers[id].sleep(over)
+		w := &p.workers[id]
+		if id > 0 && time.Since(w.woken) < 2*patience {
+			time.Sleep(rest)
+		}
+		w.sleep(over)
+		w.woken = time.Now()
 	}
 }
 
