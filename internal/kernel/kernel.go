@@ -100,9 +100,7 @@ func Product(c, a, b Matrix, keep bool) {
 func Transpose(dst, src Matrix) {
 	require(dst.inBounds() && src.inBounds() && dst.Rows == src.Cols && dst.Cols == src.Rows)
 	require(src.Rows%4 == 0 && src.Cols%4 == 0 && src.RowStride == src.Cols && dst.RowStride == dst.Cols)
-	for row := 0; row < src.Rows; row += 4 {
-		active.transpose(dst.Data[row:], src.Data[row*src.Cols:], src.Cols, dst.Cols)
-	}
+	active.transpose(dst.Data, src.Data, src.Rows, src.Cols)
 }
 
 // Multiply sets dst to a times b, element by element.
@@ -141,7 +139,7 @@ func Waves(dst Matrix, turns, x, y, fade []float32) {
 }
 
 // Sum sets dst to the sum of the rows of src, in order, and returns the squared length of dst.
-// It overwrites one line of scratch.
+// dst may be one of those rows. It overwrites one line of scratch.
 func Sum(dst []float32, src Matrix, scratch []float32) float64 {
 	wholeLines(dst)
 	require(src.inBounds() && src.Cols == len(dst) && src.ColStride == 1 && len(scratch) >= Line)

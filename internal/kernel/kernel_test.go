@@ -84,6 +84,9 @@ func TestRoutinesMatchTheirTwins(t *testing.T) {
 		"sum": func(v [][]float32, n int) {
 			v[2][0] = float32(Sum(v[0][:n], Matrix{v[1], 3, n, 5, 1}, make([]float32, Line)))
 		},
+		"sum in place": func(v [][]float32, n int) {
+			v[2][0] = float32(Sum(v[0][Line:2*Line], RowMajor(v[0], 2, Line), make([]float32, Line)))
+		},
 		"adam": func(v [][]float32, n int) {
 			Multiply(v[2][:n], v[2], v[2])
 			Adam(v[0][:n], v[1], v[2], v[3], v[4], &Rates{0.5, 0.1, 0.01, -0.3, 1e-3, 0.9, 0.2})

@@ -27,11 +27,10 @@ func strips(c, a, b []float32, count, rows, cols, depth, cStride, aRow, aCol, bS
 	}
 }
 
-// transpose turns four rows of src into four columns of dst.
-func transpose(dst, src []float32, cols, dstStride int) {
-	for i := range 4 {
+func transpose(dst, src []float32, rows, cols int) {
+	for i := range rows {
 		for j := range cols {
-			dst[j*dstStride+i] = src[i*cols+j]
+			dst[j*rows+i] = src[i*cols+j]
 		}
 	}
 }
@@ -84,11 +83,12 @@ func waves(turns, dst, x, y, fade []float32, stride int) {
 func sum(dst, src, squares []float32, count, stride int) {
 	squares[0] = 0
 	for i := range dst {
-		dst[i] = 0
+		var total float32
 		for row := range count {
-			dst[i] += src[row*stride+i]
+			total += src[row*stride+i]
 		}
-		squares[0] += dst[i] * dst[i]
+		dst[i] = total
+		squares[0] += total * total
 	}
 }
 

@@ -22,7 +22,7 @@ var avx2 = set{
 func stripsAVX2(c, a, b []float32, count, rows, cols, depth, cStride, aRow, aCol, bStride, keep int)
 
 //go:noescape
-func transposeAVX2(dst, src []float32, cols, dstStride int)
+func transposeAVX2(dst, src []float32, rows, cols int)
 
 //go:noescape
 func multiplyAVX2(dst, a, b []float32)
@@ -71,7 +71,7 @@ var avx512 = set{
 func stripsAVX512(c, a, b []float32, count, rows, cols, depth, cStride, aRow, aCol, bStride, keep int)
 
 //go:noescape
-func transposeAVX512(dst, src []float32, cols, dstStride int)
+func transposeAVX512(dst, src []float32, rows, cols int)
 
 //go:noescape
 func multiplyAVX512(dst, a, b []float32)

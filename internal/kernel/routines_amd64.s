@@ -973,7 +973,7 @@ below1:
 constants:
 	JMP start
 
-// func transposeAVX2(dst []float32, src []float32, cols int, dstStride int)
+// func transposeAVX2(dst []float32, src []float32, rows int, cols int)
 // Requires: AVX
 TEXT ·transposeAVX2(SB), NOSPLIT, $0-64
 	JMP constants
@@ -981,22 +981,26 @@ TEXT ·transposeAVX2(SB), NOSPLIT, $0-64
 start:
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
-	MOVQ cols+48(FP), DX
-	MOVQ dstStride+56(FP), BX
+	MOVQ rows+48(FP), DX
+	MOVQ rows+48(FP), BX
 	SHLQ $0x02, BX
-	MOVQ cols+48(FP), SI
+	MOVQ cols+56(FP), SI
 	SHLQ $0x02, SI
 
+four_rows:
+	MOVQ AX, DI
+	MOVQ cols+56(FP), R8
+
 next:
-	MOVQ      CX, DI
-	VMOVUPS   (DI), X0
-	ADDQ      SI, DI
-	VMOVUPS   (DI), X1
-	ADDQ      SI, DI
-	VMOVUPS   (DI), X2
-	ADDQ      SI, DI
-	VMOVUPS   (DI), X3
-	ADDQ      SI, DI
+	MOVQ      CX, R9
+	VMOVUPS   (R9), X0
+	ADDQ      SI, R9
+	VMOVUPS   (R9), X1
+	ADDQ      SI, R9
+	VMOVUPS   (R9), X2
+	ADDQ      SI, R9
+	VMOVUPS   (R9), X3
+	ADDQ      SI, R9
 	VUNPCKLPS X2, X0, X4
 	VUNPCKHPS X2, X0, X0
 	VUNPCKLPS X3, X1, X2
@@ -1005,17 +1009,23 @@ next:
 	VUNPCKHPS X2, X4, X2
 	VUNPCKLPS X1, X0, X4
 	VUNPCKHPS X1, X0, X0
-	VMOVUPS   X3, (AX)
-	ADDQ      BX, AX
-	VMOVUPS   X2, (AX)
-	ADDQ      BX, AX
-	VMOVUPS   X4, (AX)
-	ADDQ      BX, AX
-	VMOVUPS   X0, (AX)
-	ADDQ      BX, AX
+	VMOVUPS   X3, (DI)
+	ADDQ      BX, DI
+	VMOVUPS   X2, (DI)
+	ADDQ      BX, DI
+	VMOVUPS   X4, (DI)
+	ADDQ      BX, DI
+	VMOVUPS   X0, (DI)
+	ADDQ      BX, DI
 	ADDQ      $+16, CX
-	SUBQ      $+4, DX
+	SUBQ      $+4, R8
 	JG        next
+	ADDQ      SI, CX
+	ADDQ      SI, CX
+	ADDQ      SI, CX
+	ADDQ      $+16, AX
+	SUBQ      $+4, DX
+	JG        four_rows
 	VZEROUPPER
 	RET
 
@@ -4158,7 +4168,7 @@ below1:
 constants:
 	JMP start
 
-// func transposeAVX512(dst []float32, src []float32, cols int, dstStride int)
+// func transposeAVX512(dst []float32, src []float32, rows int, cols int)
 // Requires: AVX
 TEXT ·transposeAVX512(SB), NOSPLIT, $0-64
 	JMP constants
@@ -4166,22 +4176,26 @@ TEXT ·transposeAVX512(SB), NOSPLIT, $0-64
 start:
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
-	MOVQ cols+48(FP), DX
-	MOVQ dstStride+56(FP), BX
+	MOVQ rows+48(FP), DX
+	MOVQ rows+48(FP), BX
 	SHLQ $0x02, BX
-	MOVQ cols+48(FP), SI
+	MOVQ cols+56(FP), SI
 	SHLQ $0x02, SI
 
+four_rows:
+	MOVQ AX, DI
+	MOVQ cols+56(FP), R8
+
 next:
-	MOVQ      CX, DI
-	VMOVUPS   (DI), X0
-	ADDQ      SI, DI
-	VMOVUPS   (DI), X1
-	ADDQ      SI, DI
-	VMOVUPS   (DI), X2
-	ADDQ      SI, DI
-	VMOVUPS   (DI), X3
-	ADDQ      SI, DI
+	MOVQ      CX, R9
+	VMOVUPS   (R9), X0
+	ADDQ      SI, R9
+	VMOVUPS   (R9), X1
+	ADDQ      SI, R9
+	VMOVUPS   (R9), X2
+	ADDQ      SI, R9
+	VMOVUPS   (R9), X3
+	ADDQ      SI, R9
 	VUNPCKLPS X2, X0, X4
 	VUNPCKHPS X2, X0, X0
 	VUNPCKLPS X3, X1, X2
@@ -4190,17 +4204,23 @@ next:
 	VUNPCKHPS X2, X4, X2
 	VUNPCKLPS X1, X0, X4
 	VUNPCKHPS X1, X0, X0
-	VMOVUPS   X3, (AX)
-	ADDQ      BX, AX
-	VMOVUPS   X2, (AX)
-	ADDQ      BX, AX
-	VMOVUPS   X4, (AX)
-	ADDQ      BX, AX
-	VMOVUPS   X0, (AX)
-	ADDQ      BX, AX
+	VMOVUPS   X3, (DI)
+	ADDQ      BX, DI
+	VMOVUPS   X2, (DI)
+	ADDQ      BX, DI
+	VMOVUPS   X4, (DI)
+	ADDQ      BX, DI
+	VMOVUPS   X0, (DI)
+	ADDQ      BX, DI
 	ADDQ      $+16, CX
-	SUBQ      $+4, DX
+	SUBQ      $+4, R8
 	JG        next
+	ADDQ      SI, CX
+	ADDQ      SI, CX
+	ADDQ      SI, CX
+	ADDQ      $+16, AX
+	SUBQ      $+4, DX
+	JG        four_rows
 	VZEROUPPER
 	RET
 

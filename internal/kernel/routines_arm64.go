@@ -22,7 +22,7 @@ var neon = set{
 func stripsNEON(c, a, b []float32, count, rows, cols, depth, cStride, aRow, aCol, bStride, keep int)
 
 //go:noescape
-func transposeNEON(dst, src []float32, cols, dstStride int)
+func transposeNEON(dst, src []float32, rows, cols int)
 
 //go:noescape
 func multiplyNEON(dst, a, b []float32)

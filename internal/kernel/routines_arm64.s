@@ -977,22 +977,26 @@ TEXT ·transposeNEON(SB), NOSPLIT, $0-64
 start:
 	MOVD dst_base+0(FP), R0
 	MOVD src_base+24(FP), R1
-	MOVD cols+48(FP), R2
-	MOVD dstStride+56(FP), R3
+	MOVD rows+48(FP), R2
+	MOVD rows+48(FP), R3
 	LSL $2, R3
-	MOVD cols+48(FP), R4
+	MOVD cols+56(FP), R4
 	LSL $2, R4
 
+four_rows:
+	MOVD R0, R5
+	MOVD cols+56(FP), R6
+
 next:
-	MOVD R1, R5
-	FMOVQ 0(R5), F0
-	ADD R4, R5
-	FMOVQ 0(R5), F1
-	ADD R4, R5
-	FMOVQ 0(R5), F2
-	ADD R4, R5
-	FMOVQ 0(R5), F3
-	ADD R4, R5
+	MOVD R1, R7
+	FMOVQ 0(R7), F0
+	ADD R4, R7
+	FMOVQ 0(R7), F1
+	ADD R4, R7
+	FMOVQ 0(R7), F2
+	ADD R4, R7
+	FMOVQ 0(R7), F3
+	ADD R4, R7
 	VZIP1 V2.S4, V0.S4, V4.S4
 	VZIP2 V2.S4, V0.S4, V5.S4
 	VZIP1 V3.S4, V1.S4, V6.S4
@@ -1001,17 +1005,23 @@ next:
 	VZIP2 V6.S4, V4.S4, V9.S4
 	VZIP1 V7.S4, V5.S4, V10.S4
 	VZIP2 V7.S4, V5.S4, V11.S4
-	FMOVQ F8, 0(R0)
-	ADD R3, R0
-	FMOVQ F9, 0(R0)
-	ADD R3, R0
-	FMOVQ F10, 0(R0)
-	ADD R3, R0
-	FMOVQ F11, 0(R0)
-	ADD R3, R0
+	FMOVQ F8, 0(R5)
+	ADD R3, R5
+	FMOVQ F9, 0(R5)
+	ADD R3, R5
+	FMOVQ F10, 0(R5)
+	ADD R3, R5
+	FMOVQ F11, 0(R5)
+	ADD R3, R5
 	ADD $16, R1
-	SUBS $4, R2
+	SUBS $4, R6
 	BGT next
+	ADD R4, R1
+	ADD R4, R1
+	ADD R4, R1
+	ADD $16, R0
+	SUBS $4, R2
+	BGT four_rows
 	RET
 
 constants:

@@ -12,7 +12,7 @@ type set struct {
 	lanes int
 
 	strips    func(c, a, b []float32, count, rows, cols, depth, cStride, aRow, aCol, bStride, keep int)
-	transpose func(dst, src []float32, cols, dstStride int)
+	transpose func(dst, src []float32, rows, cols int)
 	multiply  func(dst, a, b []float32)
 	silu      func(z []float32)
 	siluSlope func(z, slope []float32)

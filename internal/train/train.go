@@ -98,8 +98,7 @@ type trainer struct {
 	lanes     []lane
 	clocks    []model.Clock
 	times     random.Discrete
-	gradients kernel.Matrix // a row for each lane
-	gradient  []float32
+	gradients kernel.Matrix // a row for each lane, where its share then becomes the sum of them all
 }
 
 // cut returns the points in a block and the number of lanes. A lane costs a pass over the weights,
@@ -124,7 +123,7 @@ func newTrainer(j Job, state *State) *trainer {
 	t := &trainer{
 		Job: j, State: state, blocks: (j.BatchSize + block - 1) / block,
 		clocks: make([]model.Clock, len(j.Plan.Target)), times: random.NewDiscrete(j.Plan.Chance),
-		gradients: kernel.RowMajor(kernel.Alloc(lanes*size), lanes, size), gradient: kernel.Alloc(size),
+		gradients: kernel.RowMajor(kernel.Alloc(lanes*size), lanes, size),
 	}
 	for step := 1; step < len(t.clocks); step++ {
 		t.clocks[step] = model.NewClock(j.Plan.Target[step].Level)
@@ -173,7 +172,7 @@ func (t *trainer) sum(_, index int) {
 	l, square := &t.lanes[index], 0.0
 	for from := l.from; from < l.to; from += chunk {
 		to := min(from+chunk, l.to)
-		square += kernel.Sum(t.gradient[from:to], t.gradients.From(0, from).Corner(len(t.lanes), to-from), l.scratch[:])
+		square += kernel.Sum(t.gradients.Row(index)[from:to], t.gradients.From(0, from).Corner(len(t.lanes), to-from), l.scratch[:])
 	}
 	l.square = square
 }
@@ -181,7 +180,7 @@ func (t *trainer) sum(_, index int) {
 func (t *trainer) update(_, index int) {
 	if l := &t.lanes[index]; l.from < l.to {
 		l.rates = t.rates(t.Step, t.report().Norm)
-		kernel.Adam(t.Weights[l.from:l.to], t.Mean[l.from:], t.Square[l.from:], t.Average[l.from:], t.gradient[l.from:], &l.rates)
+		kernel.Adam(t.Weights[l.from:l.to], t.Mean[l.from:], t.Square[l.from:], t.Average[l.from:], t.gradients.Row(index)[l.from:], &l.rates)
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 // What each routine computes is said by its Go twin, in ../plain.go.
 var routines = []routine{
 	{"strips", "float32", names("c a b"), names("count rows cols depth cStride aRow aCol bStride keep"), strips},
-	{"transpose", "float32", names("dst src"), names("cols dstStride"), transpose},
+	{"transpose", "float32", names("dst src"), names("rows cols"), transpose},
 	{"multiply", "float32", names("dst a b"), nil, multiply},
 	{"silu", "float32", names("z"), nil, func(m machine) { silu(m, false) }},
 	{"siluSlope", "float32", names("z slope"), nil, func(m machine) { silu(m, true) }},
@@ -172,8 +172,10 @@ func tile(m machine, name string, rows, width int, c, aStart, b, aRow, aCol, bSt
 }
 
 func transpose(m machine) {
-	dst, src, left := m.argument("dst"), m.argument("src"), m.argument("cols")
-	dstStride, srcStride := stride(m, "dstStride"), stride(m, "cols")
+	top, src, rows := m.argument("dst"), m.argument("src"), m.argument("rows")
+	dstStride, srcStride := stride(m, "rows"), stride(m, "cols")
+	m.label("four_rows")
+	dst, left := m.copyReg(top), m.argument("cols")
 	m.label("next")
 	row := m.copyReg(src)
 	var r [4]vec
@@ -191,6 +193,11 @@ func transpose(m machine) {
 	}
 	m.addConst(src, 16)
 	m.countDown(left, 4, "next")
+	for range 3 {
+		m.addReg(src, srcStride)
+	}
+	m.addConst(top, 16)
+	m.countDown(rows, 4, "four_rows")
 }
 
 func multiply(m machine) {
