@@ -1,6 +1,6 @@
 // Gen writes the assembly of package kernel into the parent folder.
 //
-// Each routine stands once, in routines.go, as a program for an abstract vector machine.
+// Each routine that routines.go lists stands once, as a program for an abstract vector machine.
 // x86.go and neon.go turn that machine's instructions into AVX2, AVX-512 and NEON.
 package main
 

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"fmt"
-	"math"
 	"strings"
 )
 
@@ -23,10 +21,7 @@ var routines = []routine{
 
 var names = strings.Fields
 
-const (
-	tileRows = 6
-	line     = 16 // values in a cache line
-)
+const line = 16 // float32 values in a cache line
 
 func stride(m machine, name string) reg {
 	r := m.argument(name)
@@ -72,105 +67,6 @@ func loaded(m machine, from mem) vec {
 	return v
 }
 
-func strips(m machine) {
-	c, a, count := m.argument("c"), m.argument("a"), m.argument("count")
-	aRow, aCol, bStride := stride(m, "aRow"), stride(m, "aCol"), stride(m, "bStride")
-	for rows := tileRows; rows >= 1; rows-- {
-		strip, fewer := fmt.Sprint("strip", rows), fmt.Sprint("below", rows)
-		m.scope(func() { m.jumpIfBelow(m.argument("rows"), rows, fewer) })
-		m.label(strip)
-		m.scope(func() {
-			corner, b, cols := m.copyReg(c), m.argument("b"), m.argument("cols")
-			for _, width := range m.tileWidths(rows) {
-				name := fmt.Sprintf("tile%dx%d", rows, width)
-				m.label(name)
-				m.jumpIfBelow(cols, width, name+"_end")
-				m.scope(func() { tile(m, name, rows, width, corner, a, b, aRow, aCol, bStride) })
-				m.addConst(corner, 4*width)
-				m.addConst(b, 4*width)
-				m.addConst(cols, -width)
-				m.jump(name)
-				m.label(name + "_end")
-			}
-			cStride := stride(m, "cStride")
-			for range rows {
-				m.addReg(c, cStride)
-				m.addReg(a, aRow)
-			}
-		})
-		m.countDown(count, 1, strip)
-		m.jump("below1")
-		m.label(fewer)
-	}
-}
-
-// tile holds rows × width values of c in registers while it runs down the depth of a and b.
-func tile(m machine, name string, rows, width int, c, aStart, b, aRow, aCol, bStride reg) {
-	across := width / m.lanes()
-	sums := vectors(m, rows*across)
-	overC := func(visit func(sum vec, address mem)) {
-		m.scope(func() {
-			row, step := m.copyReg(c), stride(m, "cStride")
-			for i := range rows {
-				for j := range across {
-					visit(sums[i*across+j], mem{base: row, offset: 4 * j * m.lanes()})
-				}
-				m.addReg(row, step)
-			}
-		})
-	}
-	for _, sum := range sums {
-		m.zero(sum)
-	}
-	// The tile below this one may lie with another core, which takes longer than a tile to give it up.
-	m.scope(func() {
-		row, step := m.copyReg(c), stride(m, "cStride")
-		for i := range 2 * rows {
-			for j := 0; j < width && i >= rows; j += line {
-				m.claim(mem{base: row, offset: 4 * j})
-			}
-			m.addReg(row, step)
-		}
-	})
-
-	// An address reaches three rows of a, so six rows take two pointers.
-	a := []reg{m.copyReg(aStart)}
-	if rows > 3 {
-		a = append(a, m.copyReg(a[0]))
-		for range 3 {
-			m.addReg(a[1], aRow)
-		}
-	}
-	bRow, depth := m.copyReg(b), m.argument("depth")
-	right, left := vectors(m, across), vectors(m, 2)
-	m.align()
-	m.label(name + "_depth")
-	for j, v := range right {
-		m.load(v, mem{base: bRow, offset: 4 * j * m.lanes()})
-	}
-	for i := range rows {
-		m.broadcast(left[i%2], mem{base: a[i/3], index: aRow, scale: i % 3})
-		for j, v := range right {
-			m.mulAdd(sums[i*across+j], left[i%2], v, sums[i*across+j])
-		}
-	}
-	for _, pointer := range a {
-		m.addReg(pointer, aCol)
-	}
-	m.prefetch(mem{base: a[0], offset: 4 * line})         // for a later strip of weights that another core has just updated
-	m.prefetch(mem{base: bRow, index: bStride, scale: 8}) // a wide layer's b outgrows the first cache
-	m.addReg(bRow, bStride)
-	m.countDown(depth, 1, name+"_depth")
-
-	m.jumpIfBelow(m.argument("keep"), 1, name+"_store")
-	overC(func(sum vec, address mem) {
-		m.load(left[0], address)
-		m.do(add, sum, sum, left[0])
-	})
-	m.label(name + "_store")
-	overC(func(sum vec, address mem) { m.store(address, sum) })
-}
-
 func transpose(m machine) {
 	top, src, rows := m.argument("dst"), m.argument("src"), m.argument("rows")
 	dstStride, srcStride := stride(m, "rows"), stride(m, "cols")
@@ -206,65 +102,6 @@ func multiply(m machine) {
 		m.do(mul, a, a, loaded(m, p[2]))
 		m.store(p[0], a)
 	})
-}
-
-// Adding 1.5·2²³ rounds a float32 to a whole number, which then stands in its low bits.
-// With 127 more, those bits are the exponent of that power of two. Likewise for a float64.
-func rounder(m machine) vec { return m.constant(choose[float64](m, 3<<22+127, 3<<51+1023)) }
-
-// nearestWhole returns the whole number nearest to a value, given that value plus rounder.
-func nearestWhole(m machine, shifted vec) vec {
-	whole := m.vector()
-	m.do(sub, whole, shifted, rounder(m))
-	return whole
-}
-
-// polynomial evaluates by Horner's rule, from the highest coefficient.
-func polynomial(m machine, x vec, coefficients ...float64) vec {
-	y := m.vector()
-	m.mulAdd(y, x, m.constant(coefficients[0]), m.constant(coefficients[1]))
-	for _, c := range coefficients[2:] {
-		m.mulAdd(y, y, x, m.constant(c))
-	}
-	return y
-}
-
-// decay returns exp(−x) as power·above/below, with x held to a limit so that no denormal follows.
-// A ratio takes fewer instructions than a polynomial, and SiLU divides anyway.
-func decay(m machine, x vec, limit float64) (power, above, below vec) {
-	power, above, below = m.vector(), m.vector(), m.vector()
-	m.scope(func() {
-		rest := m.vector()
-		m.do(least, rest, x, m.constant(limit))
-		m.do(most, rest, rest, m.constant(-limit))
-		m.mulAdd(power, rest, m.constant(-math.Log2E), rounder(m))
-		m.mulAdd(rest, nearestWhole(m, power), m.constant(math.Ln2), rest)
-		m.toExponent(power, power)
-		if !m.double() {
-			// Padé's 12 and 6, moved to even out the error for |rest| ≤ ln 2/2. That is 5e-7.
-			m.mulAdd(below, rest, rest, m.constant(12.0301203))
-			m.mulAdd(above, rest, m.constant(-6.01502253), below)
-			m.mulAdd(below, rest, m.constant(6.01502253), below)
-			return
-		}
-		// Padé's ratio of quartics, within 3e-12.
-		square := above
-		m.do(mul, square, rest, rest)
-		m.do(mul, rest, rest, polynomial(m, square, 20, 840))
-		m.do(add, below, square, m.constant(180))
-		m.mulAdd(below, below, square, m.constant(1680))
-		m.do(sub, above, below, rest)
-		m.do(add, below, below, rest)
-	})
-	return power, above, below
-}
-
-// decayed is decay as one number.
-func decayed(m machine, x vec, limit float64) vec {
-	power, above, below := decay(m, x, limit)
-	m.do(mul, above, above, power)
-	m.do(div, above, above, below)
-	return above
 }
 
 func silu(m machine, withSlope bool) {

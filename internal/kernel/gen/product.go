@@ -1,0 +1,104 @@
+package main
+
+import "fmt"
+
+const tileRows = 6
+
+func strips(m machine) {
+	c, a, count := m.argument("c"), m.argument("a"), m.argument("count")
+	aRow, aCol, bStride := stride(m, "aRow"), stride(m, "aCol"), stride(m, "bStride")
+	for rows := tileRows; rows >= 1; rows-- {
+		strip, fewer := fmt.Sprint("strip", rows), fmt.Sprint("below", rows)
+		m.scope(func() { m.jumpIfBelow(m.argument("rows"), rows, fewer) })
+		m.label(strip)
+		m.scope(func() {
+			corner, b, cols := m.copyReg(c), m.argument("b"), m.argument("cols")
+			for _, width := range m.tileWidths(rows) {
+				name := fmt.Sprintf("tile%dx%d", rows, width)
+				m.label(name)
+				m.jumpIfBelow(cols, width, name+"_end")
+				m.scope(func() { tile(m, name, rows, width, corner, a, b, aRow, aCol, bStride) })
+				m.addConst(corner, 4*width)
+				m.addConst(b, 4*width)
+				m.addConst(cols, -width)
+				m.jump(name)
+				m.label(name + "_end")
+			}
+			cStride := stride(m, "cStride")
+			for range rows {
+				m.addReg(c, cStride)
+				m.addReg(a, aRow)
+			}
+		})
+		m.countDown(count, 1, strip)
+		m.jump("below1")
+		m.label(fewer)
+	}
+}
+
+// tile holds rows × width values of c in registers while it runs down the depth of a and b.
+func tile(m machine, name string, rows, width int, c, aStart, b, aRow, aCol, bStride reg) {
+	across := width / m.lanes()
+	sums := vectors(m, rows*across)
+	overC := func(visit func(sum vec, address mem)) {
+		m.scope(func() {
+			row, step := m.copyReg(c), stride(m, "cStride")
+			for i := range rows {
+				for j := range across {
+					visit(sums[i*across+j], mem{base: row, offset: 4 * j * m.lanes()})
+				}
+				m.addReg(row, step)
+			}
+		})
+	}
+	for _, sum := range sums {
+		m.zero(sum)
+	}
+	// The tile below this one may lie with another core, which takes longer than a tile to give it up.
+	m.scope(func() {
+		row, step := m.copyReg(c), stride(m, "cStride")
+		for i := range 2 * rows {
+			for j := 0; j < width && i >= rows; j += line {
+				m.claim(mem{base: row, offset: 4 * j})
+			}
+			m.addReg(row, step)
+		}
+	})
+
+	// An address reaches three rows of a, so six rows take two pointers.
+	a := []reg{m.copyReg(aStart)}
+	if rows > 3 {
+		a = append(a, m.copyReg(a[0]))
+		for range 3 {
+			m.addReg(a[1], aRow)
+		}
+	}
+	bRow, depth := m.copyReg(b), m.argument("depth")
+	right, left := vectors(m, across), vectors(m, 2)
+	m.align()
+	m.label(name + "_depth")
+	for j, v := range right {
+		m.load(v, mem{base: bRow, offset: 4 * j * m.lanes()})
+	}
+	for i := range rows {
+		m.broadcast(left[i%2], mem{base: a[i/3], index: aRow, scale: i % 3})
+		for j, v := range right {
+			m.mulAdd(sums[i*across+j], left[i%2], v, sums[i*across+j])
+		}
+	}
+	for _, pointer := range a {
+		m.addReg(pointer, aCol)
+	}
+	m.prefetch(mem{base: a[0], offset: 4 * line})         // for a later strip of weights that another core has just updated
+	m.prefetch(mem{base: bRow, index: bStride, scale: 8}) // a wide layer's b outgrows the first cache
+	m.addReg(bRow, bStride)
+	m.countDown(depth, 1, name+"_depth")
+
+	m.jumpIfBelow(m.argument("keep"), 1, name+"_store")
+	overC(func(sum vec, address mem) {
+		m.load(left[0], address)
+		m.do(add, sum, sum, left[0])
+	})
+	m.label(name + "_store")
+	overC(func(sum vec, address mem) { m.store(address, sum) })
+}
